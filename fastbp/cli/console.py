@@ -1,0 +1,51 @@
+"""Results go to standard output; notes, errors and progress go to standard error."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TextIO
+
+# Users' names must not be able to move the cursor or recolour the terminal.
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str = "") -> None:
+    _write(sys.stdout, text)
+
+
+def note(text: str) -> None:
+    _write(sys.stderr, "note: " + text)
+
+
+def complain(text: str) -> None:
+    _write(sys.stderr, "error: " + " ".join(text.splitlines()))
+
+
+def say_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Right-aligned columns. No cell is ever cut or wrapped, however narrow the terminal."""
+    from rich.cells import cell_len
+
+    lines = [header, *rows]
+    widths = [max(map(cell_len, column)) + 2 for column in zip(*lines, strict=True)]
+    for line in lines:
+        say("".join(" " * (w - cell_len(c)) + c for c, w in zip(line, widths, strict=True)))
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
+    """Yield a function that takes the share done, 0 to 1. Only a terminal shows the bar."""
+    if not sys.stderr.isatty():
+        yield lambda share: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(label, total=1.0)
+        yield lambda share: bar.update(task, completed=share)
+
+
+def _write(stream: TextIO, text: str) -> None:
+    encoding = stream.encoding or "utf-8"
+    print(_CONTROL.sub(" ", text).encode(encoding, "backslashreplace").decode(encoding), file=stream)

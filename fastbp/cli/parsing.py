@@ -1,0 +1,32 @@
+"""What the commands' options have in common."""
+
+import argparse
+import re
+from collections.abc import Callable
+from typing import Any, NoReturn, TypeVar
+
+T = TypeVar("T")
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
+        # argparse would take `-7,8` and `-1e-3` for options
+        self._negative_number_matcher = re.compile(r"-\.?\d")
+
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message} (see {self.prog} --help)")
+
+
+def list_of(convert: Callable[[str], T]) -> Callable[[str], list[T]]:
+    """An option type for comma-separated values."""
+
+    def parse(text: str) -> list[T]:
+        return [convert(item.strip()) for item in text.split(",")]
+
+    parse.__name__ = f"list of {convert.__name__}"  # argparse's error quotes this
+    return parse
+
+
+def batch_size(text: str) -> int | str:
+    return text if text == "full" else int(text)
