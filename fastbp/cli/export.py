@@ -1,0 +1,34 @@
+"""`export`: a saved model as a C header or an ONNX model."""
+
+import argparse
+
+from fastbp import export
+from fastbp.cli.console import note
+from fastbp.cli.predict import refuse_to_overwrite
+from fastbp.network import load
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a model.json")
+    parser.add_argument(
+        "--to",
+        required=True,
+        choices=("c", "onnx"),
+        help="a C99 header or an ONNX model (required)",
+    )
+    parser.add_argument("--out", required=True, metavar="FILE", help="the file to write (required)")
+    parser.add_argument(
+        "--name", help=f"the C function is called NAME_predict (default: {export.C_NAME})"
+    )
+
+
+def main(arguments: argparse.Namespace) -> None:
+    if arguments.name is not None and arguments.to != "c":
+        raise ValueError("--name is for --to c only")
+    refuse_to_overwrite(arguments.out, arguments.model)
+    network = load(arguments.model)
+    if arguments.to == "c":
+        export.to_c(network, arguments.out, arguments.name or export.C_NAME)
+    else:
+        export.to_onnx(network, arguments.out)
+    note(f"wrote {arguments.out}")

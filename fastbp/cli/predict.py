@@ -1,0 +1,114 @@
+"""`predict`: the forward pass of a saved model, on a table or on typed values."""
+
+import argparse
+import json
+import math
+import os
+
+import numpy as np
+
+from fastbp import tables
+from fastbp.cli.console import note, say
+from fastbp.cli.table_options import add_reading_options, reading_options
+from fastbp.engines.vectorized import add_squared_errors
+from fastbp.network import Network, load
+from fastbp.samples import Floats
+from fastbp.tables.names import counted
+from fastbp.tables.writing import results_text
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a model.json")
+    parser.add_argument(
+        "table", metavar="TABLE", nargs="?", help="the inputs' table; - reads standard input"
+    )
+    parser.add_argument(
+        "--at",
+        action="append",
+        metavar="A,B,...",
+        help="one sample's inputs, in the model's order; may be repeated (default: read TABLE)",
+    )
+    parser.add_argument(
+        "--out", metavar="FILE", help="write the rows to this CSV file (default: print them)"
+    )
+    parser.add_argument(
+        "--json", action="store_true", help="print one JSON object instead (default: off)"
+    )
+    add_reading_options(parser)
+
+
+def main(arguments: argparse.Namespace) -> None:
+    if (arguments.table is None) == (arguments.at is None):
+        raise ValueError("give either a TABLE or values with --at (see fastbp predict --help)")
+    refuse_to_overwrite(arguments.out, arguments.model, arguments.table)
+    network = load(arguments.model)
+    if arguments.at:
+        x, t = np.array([tables.typed_inputs(at, network.columns) for at in arguments.at]), None
+    else:
+        x, t = _read(network, arguments)
+    y = _outputs(network, x)
+    loss, scored = _loss(y, t)
+
+    if arguments.out:
+        tables.write_results(arguments.out, network.columns, network.target, x, t, y)
+        note(f"wrote {counted(len(y), 'row')} to {arguments.out}")
+    if arguments.json:
+        outputs = [None if math.isnan(value) else value for value in y.tolist()]
+        losses = {"loss": loss, "test_loss": loss, "rows_in_loss": scored} if scored else {}
+        say(json.dumps({"outputs": outputs, **losses}))
+        return
+    if not arguments.out and arguments.at:
+        for value in y.tolist():
+            say(repr(value))
+    elif not arguments.out:
+        for block in results_text(network.columns, network.target, x, t, y):
+            say(block.removesuffix("\n"))
+    if scored:  # as a note, it keeps out of the printed CSV
+        report = say if arguments.out else note
+        report(f"loss {loss!r} (RMSE {math.sqrt(loss):.6g}) on {counted(scored, 'row')}")
+
+
+def refuse_to_overwrite(out: str | None, *sources: str | None) -> None:
+    for source in sources:
+        if (
+            out
+            and source
+            and source != "-"
+            and os.path.isfile(out)
+            and os.path.samefile(out, source)
+        ):
+            raise ValueError(f"--out {out} would overwrite {source}; choose another name")
+
+
+def _read(network: Network, arguments: argparse.Namespace) -> tuple[Floats, Floats | None]:
+    names = [*(column.name for column in network.columns), network.target]
+    table = tables.read_table(arguments.table, expected=names, **reading_options(arguments))
+    rows = tables.matching_rows(table, network.columns, network.target)
+    for text in rows.notes:
+        note(text)
+    if rows.gaps:
+        note(f"no output for {counted((~rows.complete).sum(), 'row')}: {rows.describe_gaps()}")
+    return rows.x, rows.t
+
+
+def _outputs(network: Network, x: Floats) -> Floats:
+    """NaN for the rows that lack an input."""
+    complete = ~np.isnan(x).any(axis=1)
+    y = np.full(len(x), np.nan)
+    with np.errstate(over="ignore", invalid="ignore"):
+        y[complete] = network.predict(x[complete], engine="numpy")
+    if (overflowed := complete & ~np.isfinite(y)).any():
+        raise ValueError(f"the inputs of row {overflowed.argmax() + 1} make the output overflow")
+    return y
+
+
+def _loss(y: Floats, t: Floats | None) -> tuple[float, int]:
+    """Equation (6) over the rows that have an output and a target, and how many those are."""
+    if t is None or not (scored := ~np.isnan(y) & ~np.isnan(t)).any():
+        return math.nan, 0
+    count = int(scored.sum())
+    with np.errstate(over="ignore"):
+        loss = add_squared_errors(0.0, y[scored], t[scored]) / count
+    if math.isinf(loss):
+        raise ValueError("the outputs are so far from the targets that the loss overflows")
+    return loss, count

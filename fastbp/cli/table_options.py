@@ -1,0 +1,75 @@
+"""The options of every command that reads a table."""
+
+import argparse
+from typing import Any
+
+from fastbp.cli.parsing import list_of
+from fastbp.tables.layout import SEPARATORS
+from fastbp.tables.notation import MARKS
+
+_DECIMALS = {word: mark for mark, word in MARKS.items()}
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading a table")
+    group.add_argument(
+        "--separator",
+        type=lambda text: SEPARATORS.get(text, text),
+        metavar="SEP",
+        help=f"{', '.join(SEPARATORS)} or any one character (default: found from the file)",
+    )
+    group.add_argument(
+        "--decimal",
+        type=lambda text: _DECIMALS.get(text, text),
+        metavar="MARK",
+        help="point or comma; the other may then stand between thousands "
+        "(default: found from the file)",
+    )
+    header = group.add_mutually_exclusive_group()
+    header.add_argument(
+        "--header",
+        type=int,
+        metavar="LINE",
+        help="the line that names the columns (default: found from the file)",
+    )
+    header.add_argument(
+        "--no-header",
+        dest="header",
+        action="store_const",
+        const=0,
+        help="no line names the columns (default: found from the file)",
+    )
+    group.add_argument(
+        "--encoding",
+        help="such as cp1250 or shift_jis (default: UTF-8, UTF-16, cp1252 or cp1251, as detected)",
+    )
+
+
+def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The keyword arguments of `read_table`."""
+    names = ("separator", "decimal", "header", "encoding")
+    return {name: getattr(arguments, name) for name in names}
+
+
+def add_column_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("a table's columns, by name or by number from 1")
+    group.add_argument(
+        "--target", metavar="COLUMN", help="the column to predict (default: the last)"
+    )
+    group.add_argument(
+        "--inputs",
+        type=list_of(str),
+        metavar="A,B,...",
+        help="the columns to predict from (default: all others but names, ids and dates)",
+    )
+    group.add_argument(
+        "--categorical",
+        type=list_of(str),
+        metavar="A,B,...",
+        help="columns to one-hot encode although they hold numbers (default: none)",
+    )
+
+
+def column_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The keyword arguments of `training_data`."""
+    return {name: getattr(arguments, name) for name in ("target", "inputs", "categorical")}

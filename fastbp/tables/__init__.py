@@ -1,0 +1,22 @@
+"""Users' tables: text → `Table` → samples, and results back to CSV. docs/tables.md has the rules.
+
+Importing this is cheap: Arrow and chardet are loaded by the first `read_table`.
+"""
+
+from fastbp.tables.inputs import TableData, typed_inputs
+from fastbp.tables.matching import matching_rows, matching_samples
+from fastbp.tables.reading import Table, read_table
+from fastbp.tables.selection import training_data
+from fastbp.tables.writing import write_csv, write_results
+
+__all__ = [
+    "Table",
+    "TableData",
+    "matching_rows",
+    "matching_samples",
+    "read_table",
+    "training_data",
+    "typed_inputs",
+    "write_csv",
+    "write_results",
+]

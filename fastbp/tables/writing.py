@@ -1,0 +1,95 @@
+"""Writing CSV that keeps every digit, and in which no text is a spreadsheet formula."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import BinaryIO
+
+import numpy as np
+
+from fastbp.columns import Column
+from fastbp.files import StrPath, replacing
+from fastbp.samples import Floats
+from fastbp.tables.names import escaped, folded
+
+BLOCK = 10_000  # rows that are turned into text at a time
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+
+
+def write_csv(
+    destination: StrPath | BinaryIO, header: Sequence[str], rows: Iterable[Sequence[object]]
+) -> None:
+    """Write numbers and text to a binary file, or replace a path. None and NaN stay empty."""
+
+    def blocks() -> Iterator[str]:
+        yield _lines([map(_cell, header)])
+        remaining = iter(rows)
+        while block := list(islice(remaining, BLOCK)):
+            yield _lines(map(_cell, row) for row in block)
+
+    _write(destination, blocks())
+
+
+def write_results(
+    destination: StrPath | BinaryIO,
+    columns: Sequence[Column],
+    target: str,
+    x: Floats,
+    t: Floats | None,
+    y: Floats,
+) -> None:
+    """Write the inputs as the user's own columns, the target if there is one, and the output."""
+    _write(destination, results_text(columns, target, x, t, y))
+
+
+def results_text(
+    columns: Sequence[Column], target: str, x: Floats, t: Floats | None, y: Floats
+) -> Iterator[str]:
+    """What `write_results` writes, in blocks of whole lines."""
+    names = [*(column.name for column in columns), target]
+    output, taken = "output", set(map(folded, names))
+    while output in taken:
+        output = "model " + output
+    yield _lines([map(_cell, [*(names[:-1] if t is None else names), output])])
+    for start in range(0, len(x), BLOCK):
+        rows = slice(start, start + BLOCK)
+        results = [_numbers(values[rows]) for values in (t, y) if values is not None]
+        yield _lines(zip(*_decoded(columns, x[rows]), *results, strict=True))
+
+
+def _decoded(columns: Sequence[Column], x: Floats) -> Iterator[Iterable[str]]:
+    i = 0
+    for column in columns:
+        if column.categories:
+            one_hot = x[:, i : i + len(column.categories)]
+            texts = [*map(_cell, column.categories), ""]
+            codes = np.where(np.isnan(one_hot[:, 0]), -1, one_hot.argmax(axis=1))
+            yield [texts[code] for code in codes.tolist()]
+        else:
+            yield _numbers(x[:, i])
+        i += len(column.categories) or 1
+
+
+def _numbers(values: Floats) -> Iterable[str]:
+    return map(_cell if np.isnan(values).any() else repr, values.tolist())
+
+
+def _cell(value: object) -> str:
+    if not isinstance(value, str):
+        return "" if value is None or value != value else str(value)
+    text = escaped(value)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def _lines(rows: Iterable[Iterable[str]]) -> str:
+    return "\n".join(map(",".join, rows)) + "\n"
+
+
+def _write(destination: StrPath | BinaryIO, blocks: Iterable[str]) -> None:
+    if isinstance(destination, str | os.PathLike):
+        with replacing(destination) as file:
+            _write(file, blocks)
+    else:
+        for block in blocks:
+            destination.write(block.encode(errors="backslashreplace"))
