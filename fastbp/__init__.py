@@ -2,6 +2,20 @@
 
 from fastbp.errors import FastbpWarning, Interrupted, TrainingError
 from fastbp.network import Network, load
+from fastbp.searching import Search, search
+from fastbp.settings import Settings
+from fastbp.training import Run, train
 
 __version__ = "0.1.0"
-__all__ = ["FastbpWarning", "Interrupted", "Network", "TrainingError", "load"]
+__all__ = [
+    "FastbpWarning",
+    "Interrupted",
+    "Network",
+    "Run",
+    "Search",
+    "Settings",
+    "TrainingError",
+    "load",
+    "search",
+    "train",
+]

@@ -1,7 +1,7 @@
 """A finished network: its weights in the data's own units, and what is known about them."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, asdict, dataclass, field
+from dataclasses import KW_ONLY, asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 
 from fastbp import engines, model_file
 from fastbp.columns import Column, input_names, numbered_columns
+from fastbp.engines.vectorized import add_squared_errors
 from fastbp.errors import warn
 from fastbp.files import StrPath
-from fastbp.samples import Floats, as_floats, column_ranges
+from fastbp.samples import Floats, as_floats, as_samples, column_ranges
 from fastbp.scaling import Scaling
 from fastbp.weights import join, split
 
@@ -88,15 +89,24 @@ class Network:
         x = as_floats(x, "x")
         if x.ndim < 2 and self.inputs in (1, x.size):  # one input's values, or one sample
             x = x.reshape(-1, self.inputs)
-        if x.ndim != 2 or x.shape[1] != self.inputs:
-            raise ValueError(f"x has shape {x.shape}, but the network takes (rows, {self.inputs})")
+        y = self._outputs(x, engine)
         self._note_extrapolation(x)
-        engine = engine or ("simd" if len(x) * self.w1.size > WORTH_COMPILING else "numpy")
-        return engines.get(engine).outputs(self.theta, x, self.output == "relu")
+        return y
+
+    def loss(self, x: ArrayLike, t: ArrayLike) -> float:
+        """The mean of (y − t)²: equation (5) or (6)."""
+        x, t = as_samples(x, t)
+        return add_squared_errors(0.0, self._outputs(x, None), t) / len(t)
 
     def save(self, path: StrPath) -> None:
         """Write model.json. An older file at `path` stays whole if that fails."""
         model_file.write(path, asdict(self))
+
+    def _outputs(self, x: Floats, engine: str | None) -> Floats:
+        if x.ndim != 2 or x.shape[1] != self.inputs:
+            raise ValueError(f"x has shape {x.shape}, but the network takes (rows, {self.inputs})")
+        engine = engine or ("simd" if len(x) * self.w1.size > WORTH_COMPILING else "numpy")
+        return engines.get(engine).outputs(self.theta, x, self.output == "relu")
 
     def _note_extrapolation(self, x: Floats) -> None:
         if self.ranges is None or not len(x):
@@ -121,12 +131,14 @@ def load(path: StrPath) -> Network:
         raise ValueError(f"cannot load the model {path}: {error}") from None
 
 
-def mean_network(networks: Sequence[Network], **known: Any) -> Network:
+def mean_network(networks: Sequence[Network]) -> Network:
     """The mean of linear-output networks, as one network that has all their units."""
-    return Network(
-        np.concatenate([network.w1 for network in networks]),
-        np.concatenate([network.b2 for network in networks]),
-        np.concatenate([network.w2 for network in networks]) / len(networks),
-        float(np.mean([network.b3 for network in networks])),
-        **known,
+    return replace(
+        networks[0],
+        w1=np.concatenate([network.w1 for network in networks]),
+        b2=np.concatenate([network.b2 for network in networks]),
+        w2=np.concatenate([network.w2 for network in networks]) / len(networks),
+        b3=float(np.mean([network.b3 for network in networks])),
+        settings=networks[0].settings | {"average": len(networks)},
+        losses={},
     )

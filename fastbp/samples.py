@@ -16,7 +16,7 @@ class Samples(NamedTuple):
     x: Floats
     t: Floats
 
-    def take(self, rows: NDArray[np.integer]) -> "Samples":
+    def take(self, rows: NDArray[np.integer] | NDArray[np.bool_]) -> "Samples":
         return Samples(self.x[rows], self.t[rows])
 
 

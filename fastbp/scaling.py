@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastbp.samples import Floats, Samples, by_column, column_ranges
 from fastbp.weights import join, split
@@ -19,10 +20,6 @@ class Scaling:
     x_scale: Floats
     t_shift: float
     t_scale: float
-
-    @classmethod
-    def identity(cls, inputs: int) -> "Scaling":
-        return cls(np.zeros(inputs), np.ones(inputs), 0.0, 1.0)
 
     @classmethod
     def measure(cls, samples: Samples, output: str) -> "Scaling":
@@ -53,15 +50,20 @@ class Scaling:
         return join(w1 * self.x_scale, b2, w2 / self.t_scale, (b3 - self.t_shift) / self.t_scale)
 
 
+def varies(low: Floats, high: Floats) -> NDArray[np.bool_]:
+    """Whether a column with these extremes is more than a constant."""
+    return high - low > ROUND_OFF * np.maximum(np.abs(low), np.abs(high))
+
+
 def _mean_and_deviation(x: Floats) -> tuple[Floats, Floats]:
     """Of each column; a constant column has a deviation of exactly 0."""
     low, high = column_ranges(x).T
-    varies = high - low > ROUND_OFF * np.maximum(np.abs(low), np.abs(high))
+    varying = varies(low, high)
     # On [0, 1] no square overflows or vanishes, and a large offset costs no digits.
-    span = np.where(varies, high - low, 1.0)
+    span = np.where(varying, high - low, 1.0)
     unit = x - low
     unit /= span
     mean = by_column(np.add, unit) / len(x)
     unit -= mean
     deviation = np.sqrt(by_column(np.add, np.square(unit, out=unit)) / len(x))
-    return low + mean * span, np.where(varies, deviation * span, 0.0)
+    return low + mean * span, np.where(varying, deviation * span, 0.0)

@@ -20,9 +20,13 @@ def parameter_count(N: int, I: int) -> int:
     return N * (I + 2) + 1
 
 
+def hidden_count(P: int, I: int) -> int:
+    return (P - 1) // (I + 2)
+
+
 def split(theta: Floats, I: int) -> Weights:
     """Name the parts of θ. Kernels compile this too."""
-    N = (len(theta) - 1) // (I + 2)
+    N = hidden_count(len(theta), I)
     b2, w2, b3 = N * I, N * I + N, N * I + 2 * N
     return Weights(theta[:b2].reshape(N, I), theta[b2:w2], theta[w2:b3], theta[b3:])
 

@@ -1,15 +1,17 @@
-"""Three ways to compute the same bits."""
+"""Three ways to compute the same bits. docs/architecture.md is the map of this folder."""
 
-from typing import Any
+import importlib
+from typing import cast
 
-from fastbp.engines import vectorized
-from fastbp.weights import split
+from fastbp.engines.protocol import Engine
 
-
-class _Twin:
-    def outputs(self, theta: Any, x: Any, relu_output: bool) -> Any:
-        return vectorized.forward(split(theta, x.shape[1]), x, relu_output)[3]
+NAMES = ("simd", "loops", "numpy")
 
 
-def get(name: str) -> Any:
-    return _Twin()
+def get(name: str) -> Engine:
+    """Import an engine. Only "numpy" does without Numba."""
+    if name not in NAMES:
+        raise ValueError(f"engine must be one of {', '.join(NAMES)}, not {name!r}")
+    if name == "simd" and importlib.import_module("fastbp.engines.jit").DISABLED:
+        name = "loops"  # wide numbers exist only in compiled code
+    return cast(Engine, importlib.import_module(f"fastbp.engines.{name}_engine"))

@@ -63,6 +63,6 @@ def add_squared_errors(total: float, y: Floats, t: Floats) -> float:
     return float(add_in_order(np.asarray(total), np.square(y - t)))
 
 
-def penalty(theta: Floats, lam: float) -> float:
-    """The second term of (4)."""
-    return lam * float(ordered_sum(np.square(theta)))
+def penalties(thetas: Floats, lams: Floats) -> Floats:
+    """The second term of (4), for each row of `thetas`."""
+    return lams * ordered_sum(np.square(thetas), axis=1)

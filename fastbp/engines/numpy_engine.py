@@ -1,0 +1,62 @@
+"""The numpy engine: vectorized.py over a batch at a time, in blocks that keep memory bounded."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fastbp.engines import vectorized
+from fastbp.engines.optimizers import Memory, steer
+from fastbp.engines.protocol import Array, Epochs, Rule, State, run_epochs
+from fastbp.engines.vectorized import penalties
+from fastbp.samples import Floats, Samples
+from fastbp.weights import split
+
+__all__ = ["LANES", "add_squared_errors", "outputs", "penalties", "train"]
+
+LANES = 1
+BLOCK_TERMS = 250_000  # rows × weights in one block
+
+
+def train(state: State, samples: Samples, rule: Rule, epochs: Epochs) -> Floats:
+    snapshots = np.empty((np.count_nonzero(epochs.snapshot), *state.theta.shape))
+    # To the code that all engines share, θ is one entry: the whole vector.
+    arrays = state.theta[0], Memory(state.moments.swapaxes(0, 1), state.warmth), *samples
+    rule = rule._replace(eta=rule.eta[0], lam=rule.lam[0])
+    run_epochs(_epoch, arrays, rule, epochs, state.theta, snapshots)
+    return snapshots
+
+
+def _epoch(order: Array, rule: Rule, theta: Floats, memory: Memory, x: Floats, t: Floats) -> None:
+    gradient = np.empty_like(theta)
+    net, grad = split(theta, x.shape[1]), split(gradient, x.shape[1])
+    for first in range(0, len(order), rule.batch_size):
+        batch = order[first : first + rule.batch_size]
+        gradient[:] = vectorized.penalty_gradient(theta, rule.lam, len(batch))
+        for block in blocks(len(batch), len(theta)):
+            rows = batch[block]
+            inputs = x.take(rows, axis=0)
+            o1, h, o2, y = vectorized.forward(net, inputs, rule.relu_output)
+            delta = vectorized.output_delta(o2, y, t.take(rows), rule.relu_output)
+            vectorized.backward(net, grad, inputs, o1, h, delta)
+            if rule.stop[0]:
+                return
+        steer(gradient[None], memory)
+        theta[:] = vectorized.descend(theta, gradient, rule.eta)
+
+
+def add_squared_errors(totals: Floats, thetas: Floats, samples: Samples, relu_output: bool) -> None:
+    for k, theta in enumerate(thetas):
+        y = outputs(theta, samples.x, relu_output)
+        totals[k] = vectorized.add_squared_errors(totals[k], y, samples.t)
+
+
+def outputs(theta: Floats, x: Floats, relu_output: bool) -> Floats:
+    net, y = split(theta, x.shape[1]), np.empty(len(x))
+    for block in blocks(len(x), len(theta)):
+        y[block] = vectorized.forward(net, x[block], relu_output)[-1]
+    return y
+
+
+def blocks(rows: int, weights: int) -> Iterator[slice]:
+    size = max(1, BLOCK_TERMS // weights)
+    return (slice(first, first + size) for first in range(0, rows, size))

@@ -1,0 +1,73 @@
+"""Levenberg-Marquardt on the loss (3), with recycling of wasted units.
+
+An epoch is one round of up to STEPS steps. While rounds still gain, each goes on from the last.
+Once they stall, each begins by replacing a few units, and is kept only if it ends up better.
+"""
+
+import numpy as np
+
+from fastbp import randomness
+from fastbp.engines.protocol import Flags, State
+from fastbp.lm.objective import Objective, objective_on
+from fastbp.lm.recycling import recycle
+from fastbp.samples import Floats, Samples
+from fastbp.settings import Settings
+
+STEPS = 12
+FIRST_DAMPING, LEAST_DAMPING = 1e-3, 1e-12  # shares of the mean curvature
+REFUSALS = 8  # a round ends when this many ever shorter steps all fail
+STALLED = 0.03  # a round that gains less than this share of the loss has stalled
+SETTLED = 1e-4  # and a step that gains less than this ends its round
+
+
+def train(
+    state: State, samples: Samples, settings: Settings, done: int, snapshot: Flags,
+    stop: Flags, threads: int,
+) -> Floats:  # fmt: skip
+    """Like an engine's `train`, for one network."""
+    theta, (damping, stalled) = state.theta[0], state.warmth
+    snapshots = []
+    with objective_on(samples, settings, stop, threads) as objective:
+        loss = objective.loss(theta)
+        for epoch, wanted in enumerate(snapshot, done):
+            if stalled:
+                keys = settings.seed, settings.start, epoch
+                bits = randomness.stream(randomness.Purpose.RECYCLING, *keys)
+                trial, damping = recycle(theta, samples, settings, bits), FIRST_DAMPING
+            else:
+                trial, damping = theta, damping or FIRST_DAMPING
+            trial, trial_loss, damping = descend(objective, trial, damping, rival=loss)
+            stalled = not trial_loss < (1 - STALLED) * loss
+            if trial_loss < loss:
+                theta[:], loss = trial, trial_loss
+            if wanted:
+                snapshots.append(theta.copy())
+            if stop[0]:
+                break
+    state.warmth[:] = damping, stalled
+    return np.reshape(snapshots, (-1, *state.theta.shape))
+
+
+def descend(
+    objective: Objective, theta: Floats, damping: float, rival: float
+) -> tuple[Floats, float, float]:
+    """One round. It ends early when it has settled, or cannot catch up with the loss `rival`."""
+    loss = objective.loss(theta)
+    for steps_left in range(STEPS, 0, -1):
+        curvature, slope = objective.quadratic(theta)
+        diagonal = curvature.diagonal().copy()
+        for _ in range(REFUSALS):
+            if objective.stop[0] or not 0 < diagonal.mean() < np.inf:
+                return theta, loss, damping
+            np.fill_diagonal(curvature, diagonal + damping * diagonal.mean())
+            trial = theta - np.linalg.solve(curvature, slope)
+            if (trial_loss := objective.loss(trial)) < loss:
+                break
+            damping *= 4
+        else:
+            return theta, loss, FIRST_DAMPING
+        gain = loss - trial_loss
+        theta, loss, damping = trial, trial_loss, max(damping / 5, LEAST_DAMPING)
+        if gain < SETTLED * loss or loss - steps_left * gain > rival:
+            break
+    return theta, loss, damping

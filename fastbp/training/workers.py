@@ -1,0 +1,76 @@
+"""Spreading groups of networks over threads or an executor, while the caller's thread waits.
+
+Since only that thread receives Ctrl-C, no kernel and no compiler is ever cut short by it.
+"""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from fastbp import engines
+from fastbp.training.learner import Learner
+from fastbp.training.slices import advance
+from fastbp.training.task import Task
+
+# A group goes back in the queue after this long. That evens out the load, and bounds what is lost
+# with a remote worker.
+TURN_SECONDS = 1.0
+
+
+@dataclass
+class Workers:
+    task: Task
+    threads: int
+    executor: Executor | None = None
+
+    def advance(
+        self, learners: list[Learner], until: int, progress: Callable[[float], None] | None
+    ) -> None:
+        """Train the learners to epoch `until`. Whatever is raised, they keep what they had."""
+        groups = list(self._groups([m for m in learners if m.runs_until(until)]))
+        stop = np.zeros(1, bool)
+        spare = max(1, self.threads // max(1, len(groups)))
+        pending: dict[Future[list[Learner]], list[Learner]] = {}
+        with self._executor() as executor:
+            try:
+                while groups or pending:
+                    for group in groups:
+                        job = advance, self.task, group, until, stop, spare, TURN_SECONDS
+                        pending[executor.submit(*job)] = group
+                    groups = []
+                    for future in wait(pending, 0.1, FIRST_COMPLETED).done:
+                        group = pending.pop(future)
+                        for learner, returned in zip(group, future.result(), strict=True):
+                            learner.__dict__ = returned.__dict__  # another process returns a copy
+                        if unfinished := [m for m in group if m.runs_until(until)]:
+                            groups.append(unfinished)
+                    if progress and until:
+                        done = sum(until if m.status else min(m.epoch, until) for m in learners)
+                        progress(done / (until * len(learners)))
+            finally:
+                stop[0] = True
+                for future in pending:
+                    future.cancel()
+
+    def _groups(self, learners: list[Learner]) -> Iterator[list[Learner]]:
+        """Networks share lanes if they have the same size and stand at the same epoch."""
+        alike: dict[tuple[int, int, bool], list[Learner]] = {}
+        for learner in learners:
+            key = learner.settings.hidden, learner.epoch, learner.began
+            alike.setdefault(key, []).append(learner)
+        for peers in alike.values():
+            settings = peers[0].settings
+            lanes = 1 if settings.optimizer == "lm" else engines.get(settings.engine).LANES
+            for first in range(0, len(peers), lanes):
+                yield peers[first : first + lanes]
+
+    @contextmanager
+    def _executor(self) -> Iterator[Executor]:
+        if self.executor:
+            yield self.executor
+        else:
+            with ThreadPoolExecutor(self.threads, thread_name_prefix="fastbp") as pool:
+                yield pool
