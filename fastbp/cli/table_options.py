@@ -41,7 +41,7 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--encoding",
-        help="such as cp1250 or shift_jis (default: UTF-8, UTF-16, cp1252 or cp1251, as detected)",
+        help="such as cp1250 or shift_jis (default: by byte-order mark, else UTF-8, else cp1252)",
     )
 
 

@@ -1,8 +1,11 @@
 """From cells to a network's inputs, once it is known how each column is encoded."""
 
 import csv
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +16,8 @@ from fastbp.samples import Floats, Samples
 from fastbp.tables.names import Vocabulary, counted, listed
 from fastbp.tables.notation import Notation, quoted
 from fastbp.tables.reading import Table
+
+BLOCK = 1 << 16  # rows that a thread converts at a time
 
 
 @dataclass
@@ -50,17 +55,27 @@ class Rows:
             self.gaps[cause] = rows
 
     def as_data(self, columns: Sequence[Column], target: str) -> TableData:
-        """The rows that have all inputs and a target."""
+        """The rows that have all inputs and a target. This uses up `x`."""
         assert self.t is not None
         self.add_gap(f"{quoted(target)} is missing", np.isnan(self.t))
         samples, keep = Samples(self.x, self.t), self.complete
         if not keep.any():
             raise ValueError(f"{self.table.source}: no row is complete: {self.describe_gaps()}")
         if self.gaps:
-            samples = samples.take(np.flatnonzero(keep))
+            samples = Samples(_compacted(self.x, keep), self.t[keep])
             skipped = counted(len(keep) - len(samples.t), "row")
             self.notes.append(f"skipped {skipped} of {len(keep):,}: {self.describe_gaps()}")
         return TableData(samples, tuple(columns), target, self.notes)
+
+
+def _compacted(x: Floats, keep: NDArray[np.bool_]) -> Floats:
+    """x[keep], moved up within x itself, since fresh memory costs more than the copy."""
+    end = 0
+    for start in range(0, len(x), BLOCK):
+        kept = x[start : start + BLOCK].compress(keep[start : start + BLOCK], axis=0)
+        x[end : end + len(kept)] = kept
+        end += len(kept)
+    return x[:end]
 
 
 def encode(
@@ -69,31 +84,42 @@ def encode(
     """`positions` says where in the table each of `columns` is, and `target` where that is."""
     inputs = len(input_names(columns))
     limits.require_at_most("inputs", inputs, limits.INPUTS)
-    limits.require_memory(f"{table.source}, as numbers,", 2 * 8 * len(table) * (inputs + 1))
-    by_input = np.empty((inputs, len(table)))  # filled along its rows, which is faster
-    rows = Rows(by_input.T, None, {}, table, list(table.notes))
-    i = 0
-    for column, position in zip(columns, positions, strict=True):
+    limits.require_memory(f"{table.source}, as numbers,", 9 * len(table) * (inputs + 1))
+    x, t = np.empty((len(table), inputs)), np.empty(len(table))
+    rows = Rows(x, None if target is None else t, {}, table, list(table.notes))
+    jobs = []  # where values go, and the function that makes them
+    for column, position, span in zip(columns, positions, input_spans(columns), strict=True):
+        rows.add_gap(f"{quoted(column.name)} is missing", table.cells[position].missing)
         if column.categories:
-            texts, codes = table.cells[position].distinct
-            known = Vocabulary(column.categories)
-            found = np.array([known.find(text) for text in texts], float)[codes]  # None is NaN
-            missing = table.cells[position].missing
-            found[missing] = np.nan
-            unseen = np.isnan(found) & ~missing
-            new = listed([quoted(texts[code]) for code in np.unique(codes[unseen])], 3)
-            rows.add_gap(f"{quoted(column.name)} has an unseen category ({new})", unseen)
-            block = by_input[i : i + len(column.categories)]
-            block[:] = found == np.arange(len(block))[:, None]
-            block[:, np.isnan(found)] = np.nan
+            jobs.append((x[:, span], _one_hot_reader(table, column, position)))
         else:
-            by_input[i] = table.numbers(position)
-            missing = np.isnan(by_input[i])
-        rows.add_gap(f"{quoted(column.name)} is missing", missing)
-        i += len(column.categories) or 1
-    rows.x = np.ascontiguousarray(rows.x)
-    rows.t = None if target is None else table.numbers(target)
+            jobs.append((x[:, span.start], table.number_reader(position)))
+    if target is not None:
+        jobs.append((t, table.number_reader(target)))
+
+    def fill(start: int) -> None:
+        block = slice(start, start + BLOCK)
+        for values, read in jobs:
+            values[block] = read(block)
+
+    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+        list(pool.map(fill, range(0, len(table), BLOCK)))
     return rows
+
+
+def input_spans(columns: Sequence[Column]) -> list[slice]:
+    """Which inputs each column makes."""
+    ends = accumulate((len(column.categories) or 1 for column in columns), initial=0)
+    return [slice(*pair) for pair in pairwise(ends)]
+
+
+def _one_hot_reader(table: Table, column: Column, position: int) -> Callable[[slice], Floats]:
+    texts, codes = table.cells[position].distinct
+    known = Vocabulary(column.categories)
+    found = np.array([known.find(text) if text else None for text in texts], float)  # None is NaN
+    one_hot = (found[:, None] == np.arange(len(column.categories))).astype(float)
+    one_hot[np.isnan(found)] = np.nan
+    return lambda block: one_hot.take(codes[block], axis=0)
 
 
 def typed_inputs(text: str, columns: Sequence[Column]) -> Floats:

@@ -13,6 +13,9 @@ from fastbp.tables.names import Vocabulary
 from fastbp.tables.notation import is_number, is_word, quoted
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "space": " "}  # the surest first
+HEAD_BYTES, HEAD_LINES = 10_000, 20  # the layout is found from at least this much text
+LINE_BYTES = 1 << 22
+LINE_TOO_LONG = f"a line is longer than the limit of {LINE_BYTES:,} bytes"
 # What the wrong separator leaves of a row of numbers, such as `5 2` from `1,5 2,5`.
 _DEBRIS = re.compile(r"[-+.\deE]*[,;\s][-+.,;\s\deE]*")
 
@@ -45,10 +48,29 @@ def records(text: str, separator: str, **dialect: bool) -> Iterator[Row]:
 
 def single_spaced(data: bytes) -> bytes:
     """Columns that are aligned with spaces and tabs, as a table with one space between cells."""
-    data = data.replace(b"\t", b" ")
+    data = data.replace(b"\t", b" ").replace(b"\r", b"")
     while b"  " in data:
         data = data.replace(b"  ", b" ")
     return data.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
+
+
+def line_start(data: bytes, line: int) -> int:
+    start = 0
+    while line > 1 and start < len(data):
+        start, line = data.index(b"\n", start) + 1, line - 1
+    return start
+
+
+def head_of(data: bytes, first_line: int) -> bytes:
+    """Whole lines, from the start of the text to well past `first_line`."""
+    start = line_start(data, first_line)
+    end = min(
+        max(start + HEAD_BYTES, line_start(data, first_line + HEAD_LINES)), start + LINE_BYTES
+    )
+    line_end = data.find(b"\n", min(end, len(data)) - 1, end + LINE_BYTES)
+    if line_end < 0:
+        raise ValueError(LINE_TOO_LONG)
+    return data[: line_end + 1]
 
 
 def find_layout(
@@ -105,12 +127,13 @@ class _Split:
         self.first_data = next(sure, self.body[-1] if self.body else None)
         self.expected_header, self.known_names = self._best_match(expected)
 
-    def plausibility(self) -> tuple[int, bool, bool, bool]:
+    def plausibility(self) -> tuple[int, ...]:
         splits = self.width > 1 and (bool(self.body) or self.separator != " ")
         cells = [cell for row in self.body for cell in row.cells]
         debris = sum(bool(_DEBRIS.fullmatch(cell)) and not is_number(cell) for cell in cells)
         return (
             self.known_names,
+            bool(self.expected_header and len(self.expected_header.cells) == self.width),
             splits and self.share >= 0.5 and 3 * debris < len(cells),
             splits and bool(self.body),
             splits,
@@ -151,10 +174,10 @@ class _Split:
             return
         cells = [row.cells[k] for k in self.numeric]
         doubtful = list(filter(is_word, cells))
-        whole = [r for r in self.body if all(r.cells[k].isdecimal() for k in self.numeric)]
-        if whole == [row] and len(cells) > 2 and len(self.body) > 1:
-            counts_up = all(float(cell) == float(cells[0]) + k for k, cell in enumerate(cells))
-            doubtful = cells if counts_up else []
+        if len(self.body) > 1 and list(filter(self._counts_up, self.body)) == [row]:
+            whole = sum(all(r.cells[k].isdecimal() for k in self.numeric) for r in self.body)
+            if 1900 <= int(cells[0]) <= 2100 or (len(cells) > 2 and whole == 1):
+                doubtful = cells  # years, or the 0, 1, 2 of pandas
         if doubtful:
             raise ValueError(
                 f"line {row.line}, column {row.cells.index(doubtful[0]) + 1}: "
@@ -186,6 +209,12 @@ class _Split:
         return self.separator != " " and not (
             any(row.cells[self.width :]) or any(any(r.cells[len(row.cells) :]) for r in self.body)
         )
+
+    def _counts_up(self, row: Row) -> bool:
+        cells = [row.cells[k] for k in self.numeric]
+        if len(cells) < 2 or not (cells[0].isdecimal() and len(cells[0]) <= 4):
+            return False
+        return all(cell == str(int(cells[0]) + k) for k, cell in enumerate(cells))
 
     def _numbers(self, row: Row) -> int:
         return sum(is_number(row.cells[k]) for k in self.numeric if k < len(row.cells))

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from fastbp.columns import Column
-from fastbp.tables.inputs import Rows, TableData, encode
+from fastbp.tables.inputs import Rows, TableData, encode, input_spans
 from fastbp.tables.names import Vocabulary, listed
 from fastbp.tables.notation import quoted
 from fastbp.tables.reading import Table
@@ -28,6 +30,13 @@ def matching_rows(table: Table, columns: Sequence[Column], target: str) -> Rows:
     elif absent:
         raise _absent(table, absent)
     rows = encode(table, columns, [found[k] for k in range(len(columns))], found.get(len(columns)))
+    for k, span in enumerate(input_spans(columns)):
+        cells = table.cells[found[k]]
+        if columns[k].categories:
+            unseen = np.isnan(rows.x[:, span.start]) & ~cells.missing
+            texts, codes = cells.distinct
+            new = listed([quoted(texts[code]) for code in np.unique(codes[unseen])], 3)
+            rows.add_gap(f"{quoted(names[k])} has an unseen category ({new})", unseen)
     if in_order:
         order = listed([quoted(name) for name in names[: len(found)]])
         rows.notes.append(f"there is no header, so the columns are taken to be {order}")

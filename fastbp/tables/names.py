@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from fastbp.tables.notation import is_word
 
 # A spreadsheet that splits at semicolons or tabs starts new cells inside ours.
-_FORMULA_START = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[\s\"]*[-=+@＝＋－＠'])")
+_FORMULA_START = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[\s\"]*[-=+@＝＋－＠])")
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
 
 
 def tidied(text: str) -> str:
     """Spacing and the way accents are stored never tell two names apart."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    return " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())
 
 
 def folded(text: str) -> str:
@@ -21,16 +22,28 @@ def folded(text: str) -> str:
 
 def escaped(text: str) -> str:
     """Text that a spreadsheet will not run, and that we will not read as a number or as missing."""
-    safe = _FORMULA_START.sub("'", text)
+    safe = _FORMULA_START.sub("'", text.translate(_INVISIBLE))
     return safe if is_word(safe.strip()) else "'" + safe
 
 
+def escaped_apart(names: Sequence[str]) -> list[str]:
+    """Each name escaped, and never into another's: `=a` must not become its neighbour `'=a`."""
+    taken, written = set(map(tidied, names)), []
+    for name in names:
+        text = escaped(name)
+        while text != name and tidied(text) in taken:
+            text = "'" + text
+        taken.add(tidied(text))
+        written.append(text)
+    return written
+
+
 class Vocabulary:
-    """Finds a text among known names: as we write them, as they are, or in another letter case."""
+    """Finds a text among known names: as they are, as we write them, or in another letter case."""
 
     def __init__(self, names: Sequence[str]) -> None:
-        self._exact = {tidied(name): k for k, name in enumerate(names)}
-        self._exact |= {tidied(escaped(name)): k for k, name in enumerate(names)}
+        spellings = (names, escaped_apart(names))
+        self._exact = {tidied(text): k for texts in spellings for k, text in enumerate(texts)}
         self._loose: dict[str, int | None] = {}
         for k, name in enumerate(names):
             self._loose[folded(name)] = None if folded(name) in self._loose else k

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fastbp import limits
 from fastbp.files import StrPath
 from fastbp.samples import Floats
-from fastbp.tables.layout import SEPARATORS, Layout, find_layout, single_spaced
+from fastbp.tables.layout import SEPARATORS, Layout, find_layout, head_of
 from fastbp.tables.names import counted, listed, tidied
 from fastbp.tables.notation import MARKS, Notation, proven_marks, quoted
 from fastbp.tables.source import read_text
@@ -20,7 +20,6 @@ from fastbp.tables.source import read_text
 if TYPE_CHECKING:
     from fastbp.tables.cells import Cells
 
-HEAD_BYTES, HEAD_LINES = 20_000, 20  # the layout is found from at least this much of the data
 COLUMNS = 2 * limits.INPUTS
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
 
@@ -42,11 +41,11 @@ class Table:
         name = f" ({quoted(self.names[column])})" if self.has_header else ""
         return f"{self.source}: line {self.lines[row]}, column {column + 1}{name}"
 
-    def numbers(self, column: int) -> Floats:
-        """The column's values, with NaN for its missing cells."""
+    def number_reader(self, column: int) -> Callable[[slice], Floats]:
+        """A function that gives the column's values in some rows, with NaN for missing cells."""
         cells = self.cells[column]
         notation = self.notation.fitted_to(cells.sample)
-        return cells.numbers(notation, lambda row: self.locate(row, column))
+        return lambda rows: cells.numbers(rows, notation, lambda row: self.locate(row, column))
 
 
 def default_name(column: int) -> str:
@@ -67,7 +66,7 @@ def read_table(
     `separator` and `decimal` are one character each. `header` is the header's line, or 0 if there
     is none. A row that holds the `expected` names is known to be the header.
     """
-    from fastbp.tables.cells import parse
+    from fastbp.tables.parsing import parse
 
     if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n\0'):
         raise ValueError(f"the separator must be one character, such as ';', not {separator!r}")
@@ -78,14 +77,11 @@ def read_table(
     name = "standard input" if source == "-" else os.fspath(source)
     try:
         data, encoding = read_text(source, encoding)
-        head = _head(data, header or 1)
-        layout = find_layout(head, separator, header, expected)
+        layout = find_layout(head_of(data, header or 1), separator, header, expected)
         if not layout.rows:
             raise ValueError("there is a header, but no rows below it")
         limits.require_at_most("columns", layout.width, COLUMNS)
-        start = layout.rows[0].line
-        data = _without_padding(data[_line_start(data, start) :], head, layout.separator)
-        cells, lines = parse(data, layout.separator, layout.width, start)
+        cells, lines = parse(data, layout)
         limits.require_at_most("rows", len(lines), limits.ROWS)
         if not len(lines):
             raise ValueError("there is no table")
@@ -93,7 +89,7 @@ def read_table(
         raise ValueError(f"{name}: {error}") from None
 
     given = (layout.header.cells if layout.header else []) + [""] * layout.width
-    while len(cells) > 1 and not given[len(cells) - 1] and _is_empty(cells[-1]):
+    while len(cells) > 1 and not given[len(cells) - 1] and cells[-1].missing.all():
         cells.pop()  # what a separator at the end of each line makes
     names = [tidied(given[k]) or default_name(k) for k in range(len(cells))]
     notation = Notation(decimal, thousands=True) if decimal else _usual_notation(layout)
@@ -101,36 +97,6 @@ def read_table(
     _drop_totals(table)
     table.notes[:0] = _describe(table, layout, encoding)
     return table
-
-
-def _line_start(data: bytes, line: int) -> int:
-    start = 0
-    while line > 1 and start < len(data):
-        start, line = data.index(b"\n", start) + 1, line - 1
-    return start
-
-
-def _head(data: bytes, first_line: int) -> bytes:
-    end = max(
-        _line_start(data, first_line) + HEAD_BYTES, _line_start(data, first_line + HEAD_LINES)
-    )
-    return data[: data.find(b"\n", end - 1) + 1 or len(data)]
-
-
-def _without_padding(data: bytes, head: bytes, separator: str) -> bytes:
-    """Arrow knows neither runs of spaces nor a space before an opening quote."""
-    if separator == " ":
-        return single_spaced(data)
-    mark = re.escape(separator.encode())
-    # Quoted cells match first, and so stay as they are.
-    padded = re.compile(rb'(?:^|(?<=%b)) *("[^"]*(?:""[^"]*)*")' % mark, re.MULTILINE)
-    if any(found[0] != found[1] for found in padded.finditer(head)):
-        return padded.sub(lambda found: found[1], data)
-    return data
-
-
-def _is_empty(cells: "Cells") -> bool:
-    return not cells.sample and cells.distinct[0] == [""]
 
 
 def _usual_notation(layout: Layout) -> Notation:
@@ -144,9 +110,13 @@ def _usual_notation(layout: Layout) -> Notation:
 def _drop_totals(table: Table) -> None:
     last = len(table) - 1
     label, cells = next(((c[last], c) for c in table.cells if c[last]), ("", table.cells[0]))
-    if last > 1 and _TOTAL.fullmatch(label) and cells.holds_once(label):
+    if last < 2 or not _TOTAL.fullmatch(label):
+        return
+    codes = cells.distinct[1]
+    if codes[last] not in codes[:last]:  # else it is a category
         table.notes.append(f"left out line {table.lines[last]}, the row labelled {quoted(label)}")
-        table.cells, table.lines = [c.head(last) for c in table.cells], table.lines[:last]
+        table.cells = [column.where(table.lines < table.lines[last]) for column in table.cells]
+        table.lines = table.lines[:last]
 
 
 def _describe(table: Table, layout: Layout, encoding: str) -> list[str]:
@@ -157,7 +127,7 @@ def _describe(table: Table, layout: Layout, encoding: str) -> list[str]:
     facts.append(f"header on line {layout.header.line}" if layout.header else "no header")
     if table.notation.decimal == ",":
         facts.append("decimal commas")
-    if not encoding.lower().startswith(("ascii", "utf-8")):
+    if encoding != "utf-8":
         facts.append(f"encoded as {encoding}")
     notes = [f"read {table.source}: {', '.join(facts)}"]
     if layout.skipped:

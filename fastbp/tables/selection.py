@@ -62,7 +62,7 @@ def training_data(
         categories: list[str] = []
         if k in forced or not _is_numeric(table, k):
             texts, codes = table.cells[k].distinct
-            used = np.unique(codes[kept] if kept.any() else codes)
+            used = np.flatnonzero(np.bincount(codes[kept] if kept.any() else codes))
             categories = sorted({tidied(texts[code]) for code in used})
             notes.append(_describe_categories(table.names[k], categories))
         columns.append(Column(table.names[k], tuple(categories)))
@@ -137,15 +137,14 @@ def _why_useless(table: Table, column: int) -> str | None:
         return "ids" if whole and (counter or _ID_NAME.fullmatch(name)) else None
     count = len(set(map(tidied, sample)))
     if count <= CATEGORIES:  # only then is the whole column worth counting
-        texts, codes = cells.distinct
-        count = len({tidied(texts[code]) for code in np.unique(codes[~cells.missing])})
+        count = len({tidied(text) for text in cells.distinct[0] if text})
     if count == 1:
         return "the same text in every row"
     if count <= CATEGORIES and 3 * count <= 2 * rows:
         return None
     if _mostly(table, column, _QUANTITY.fullmatch):  # to leave out `12 kg` would lose a measurement
         try:
-            table.numbers(column)
+            table.number_reader(column)(slice(0, len(table)))
         except ValueError as error:
             raise ValueError(f"{error}; write bare numbers, or leave it out of --inputs") from None
     return "names or ids (text with too many different values)"

@@ -1,42 +1,46 @@
-"""A file or standard input, as UTF-8 with one kind of line end."""
+"""A file or standard input, as UTF-8."""
 
 import os
+import re
 import sys
 from contextlib import nullcontext
 
 from fastbp import limits
 from fastbp.files import StrPath
 
-# A table has too few words to tell more code pages apart; `encoding` names the others.
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251")
 MEMORY_PER_BYTE = 6
 
 
 def read_text(source: StrPath, encoding: str | None) -> tuple[bytes, str]:
-    """The text, ending in a line end, and the encoding that it had."""
-    import chardet
+    """The text, with LF or CRLF after every line, and the encoding that it had."""
+    from bs4 import UnicodeDammit
 
     data = _read_bytes(source)
-    encoding = (
-        encoding
-        or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=("ascii", *ENCODINGS))[
-            "encoding"
-        ]
-    )
-    if not encoding:
+    if encoding:
+        text = _decoded_as_told(data, encoding)
+    else:  # a byte-order mark comes first; a table has too few words to tell code pages apart
+        decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+        text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+    if text.count("\0", 0, 1000) > len(text[:1000]) / 20:
         raise ValueError("this is not text; save the table as CSV, or pass --encoding")
+    if not (text.isascii() and len(text) == len(data)):
+        data = text.removeprefix("\ufeff").encode()
+    del text
+    if b"\r" in data and re.search(rb"\r(?!\n)", data):
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data if data.endswith(b"\n") else data + b"\n", encoding
+
+
+def _decoded_as_told(data: bytes, encoding: str) -> str:
     try:
-        data = data.decode(encoding).removeprefix("\ufeff").encode()
+        return data.decode(encoding)
     except LookupError:
         raise ValueError(f"--encoding: there is no text encoding {encoding!r}") from None
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ValueError(
-            f"line {line}: the byte {data[error.start]:#x} is not {encoding}; pass --encoding"
+            f"line {line}: the byte {data[error.start]:#x} is not {encoding}"
         ) from None
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return data if data.endswith(b"\n") else data + b"\n", encoding
 
 
 def _read_bytes(source: StrPath) -> bytes:

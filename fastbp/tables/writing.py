@@ -11,7 +11,8 @@ import numpy as np
 from fastbp.columns import Column
 from fastbp.files import StrPath, replacing
 from fastbp.samples import Floats
-from fastbp.tables.names import escaped, folded
+from fastbp.tables.inputs import input_spans
+from fastbp.tables.names import escaped, escaped_apart, folded
 
 BLOCK = 10_000  # rows that are turned into text at a time
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
@@ -51,7 +52,8 @@ def results_text(
     output, taken = "output", set(map(folded, names))
     while output in taken:
         output = "model " + output
-    yield _lines([map(_cell, [*(names[:-1] if t is None else names), output])])
+    header = escaped_apart(names)[: len(columns) + (t is not None)]
+    yield _lines([map(_cell, [*header, output])])
     for start in range(0, len(x), BLOCK):
         rows = slice(start, start + BLOCK)
         results = [_numbers(values[rows]) for values in (t, y) if values is not None]
@@ -59,16 +61,14 @@ def results_text(
 
 
 def _decoded(columns: Sequence[Column], x: Floats) -> Iterator[Iterable[str]]:
-    i = 0
-    for column in columns:
+    for column, span in zip(columns, input_spans(columns), strict=True):
         if column.categories:
-            one_hot = x[:, i : i + len(column.categories)]
-            texts = [*map(_cell, column.categories), ""]
+            one_hot = x[:, span]
+            texts = [*map(_cell, escaped_apart(column.categories)), ""]
             codes = np.where(np.isnan(one_hot[:, 0]), -1, one_hot.argmax(axis=1))
             yield [texts[code] for code in codes.tolist()]
         else:
-            yield _numbers(x[:, i])
-        i += len(column.categories) or 1
+            yield _numbers(x[:, span.start])
 
 
 def _numbers(values: Floats) -> Iterable[str]:
