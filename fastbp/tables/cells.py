@@ -26,11 +26,15 @@ class Cells:
         return self._text[row].as_py() or ""
 
     def trimmed(self) -> "Cells":
-        text = pc.ascii_trim_whitespace(self._text)
-        if pc.binary_length(text).equals(pc.binary_length(self._text)):
+        """Without the spaces round each cell."""
+        characters = (np.frombuffer(chunk.buffers()[2], np.uint8) for chunk in self._text.chunks)
+        if all(chunk.min(initial=255) > ord(" ") for chunk in characters):
             return self
+        text = pc.ascii_trim_whitespace(self._text)
         missing = pc.is_in(text, value_set=_strings(MISSING))
-        return Cells(pc.if_else(missing, pa.nulls(1, pa.string())[0], text))
+        if pc.any(missing).as_py():
+            text = pc.if_else(missing, pa.nulls(1, pa.string())[0], text)
+        return Cells(text)
 
     def where(self, keep: NDArray[np.bool_]) -> "Cells":
         if keep[: (count := np.count_nonzero(keep))].all():

@@ -9,6 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from fastbp.tables.names import Vocabulary
 from fastbp.tables.notation import is_number, is_word, quoted
 
@@ -48,10 +50,10 @@ def records(text: str, separator: str, **dialect: bool) -> Iterator[Row]:
 
 def single_spaced(data: bytes) -> bytes:
     """Columns that are aligned with spaces and tabs, as a table with one space between cells."""
-    data = data.replace(b"\t", b" ").replace(b"\r", b"")
-    while b"  " in data:
-        data = data.replace(b"  ", b" ")
-    return data.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
+    text = np.frombuffer(data.translate(bytes.maketrans(b"\t", b" "), b"\r"), np.uint8)
+    keep = text != ord(" ")
+    keep[1:] |= keep[:-1] & (text[:-1] != ord("\n"))  # the first space after a cell
+    return text[keep].tobytes().replace(b" \n", b"\n")
 
 
 def line_start(data: bytes, line: int) -> int:

@@ -54,8 +54,8 @@ class Notation(NamedTuple):
 
     def fitted_to(self, cells: list[str]) -> "Notation":
         """What these cells of one column prove. That counts for more than the other columns."""
-        proven = proven_marks(cells)
-        if self.thousands or not proven:
+        marks = set("".join(cells)) & set(MARKS)
+        if self.thousands or marks <= {self.decimal} or not (proven := proven_marks(cells)):
             return self
         decimal = proven.most_common(1)[0][0]
         other = "," if decimal == "." else "."

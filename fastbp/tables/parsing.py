@@ -31,8 +31,9 @@ def parse(data: bytes, layout: Layout) -> tuple[list[Cells], Lines]:
     data = _without_padding(data, separator, first_line)
     start = line_start(data, first_line)
     body, has_quotes = pa.py_buffer(data)[start:], data.find(b'"', start) >= 0
-    table, odd_rows = _split(body, layout, has_quotes, threads=True)
-    if odd_rows or table is None:  # Arrow tells where they are only on one thread
+    threads = len(body) > LINE_BYTES
+    table, odd_rows = _split(body, layout, has_quotes, threads)
+    if threads and odd_rows:  # Arrow tells where they are only on one thread
         table, odd_rows = _split(body, layout, has_quotes, threads=False)
     count = 0 if table is None else len(table) + len(odd_rows)
     if has_quotes and count != len(_line_ends(data)) - (first_line - 1):
@@ -49,10 +50,7 @@ def parse(data: bytes, layout: Layout) -> tuple[list[Cells], Lines]:
         )
     if odd_rows:
         lines = np.delete(lines, [row.number - 1 for row in odd_rows])
-    columns = [Cells(column) for column in table.columns]
-    blanks = b'"' if separator == " " else b" \t".replace(separator.encode(), b"")
-    if any(data.find(blank, start) >= 0 for blank in blanks):
-        columns = [column.trimmed() for column in columns]
+    columns = [Cells(column).trimmed() for column in table.columns]
     filled = _filled_rows(data, separator, columns, lines)
     if filled.all():
         return columns, lines
