@@ -1,6 +1,8 @@
 """Backpropagation for a one-hidden-layer ReLU network, as literal loops compiled by Numba."""
 
 from fastbp.errors import FastbpWarning, Interrupted, TrainingError
+from fastbp.explanation import explain
+from fastbp.gradient_check import check_gradient
 from fastbp.network import Network, load
 from fastbp.searching import Search, search
 from fastbp.settings import Settings
@@ -15,6 +17,8 @@ __all__ = [
     "Search",
     "Settings",
     "TrainingError",
+    "check_gradient",
+    "explain",
     "load",
     "search",
     "train",

@@ -34,6 +34,10 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
             draft.unlink()
 
 
-def write_text(path: StrPath, text: str) -> None:
+def write_bytes(path: StrPath, content: bytes) -> None:
     with replacing(path) as file:
-        file.write(text.encode(errors="backslashreplace"))
+        file.write(content)
+
+
+def write_text(path: StrPath, text: str) -> None:
+    write_bytes(path, text.encode(errors="backslashreplace"))

@@ -89,20 +89,21 @@ class Network:
         x = as_floats(x, "x")
         if x.ndim < 2 and self.inputs in (1, x.size):  # one input's values, or one sample
             x = x.reshape(-1, self.inputs)
-        y = self._outputs(x, engine)
+        y = self.outputs(x, engine)
         self._note_extrapolation(x)
         return y
 
     def loss(self, x: ArrayLike, t: ArrayLike) -> float:
         """The mean of (y − t)²: equation (5) or (6)."""
         x, t = as_samples(x, t)
-        return add_squared_errors(0.0, self._outputs(x, None), t) / len(t)
+        return add_squared_errors(0.0, self.outputs(x), t) / len(t)
 
     def save(self, path: StrPath) -> None:
         """Write model.json. An older file at `path` stays whole if that fails."""
         model_file.write(path, asdict(self))
 
-    def _outputs(self, x: Floats, engine: str | None) -> Floats:
+    def outputs(self, x: Floats, engine: str | None = None) -> Floats:
+        """`predict` for an x that is already checked, with no note on extrapolation."""
         if x.ndim != 2 or x.shape[1] != self.inputs:
             raise ValueError(f"x has shape {x.shape}, but the network takes (rows, {self.inputs})")
         engine = engine or ("simd" if len(x) * self.w1.size > WORTH_COMPILING else "numpy")

@@ -9,8 +9,11 @@ from numpy.typing import NDArray
 from fastbp import limits, randomness
 from fastbp.columns import Column, numbered_columns
 from fastbp.samples import Samples
+from fastbp.fitting import table_settings
+from fastbp.randomness import split_off
 from fastbp.settings import checked
 
+HELD_OUT_SHARE = 0.15  # of a table's rows, for validation and again for generalization
 LARGEST_M = 10_000_000
 EXAMPLE_SHARE = 0.01  # of each set are products by 0, as many by 1, and as many of negatives
 
@@ -23,6 +26,8 @@ class Problem:
     test: Samples  # the generalization set: nothing is chosen on it
     columns: tuple[Column, ...] = numbered_columns(2)
     target: str = "t"
+    notes: list[str] = field(default_factory=list)  # what was read, and what was left out
+    homework: bool = True
     defaults: dict[str, Any] = field(default_factory=dict)  # arguments for `search`
     lm_defaults: dict[str, Any] = field(default_factory=dict)  # and what differs for `lm`
     solved_below: float | None = None  # the loss that counts as an exact solution, if there is one
@@ -30,7 +35,14 @@ class Problem:
 
     def settings(self, **given: Any) -> dict[str, Any]:
         """Arguments for `search`: those given, over this problem's defaults."""
-        return self.defaults | (self.lm_defaults if given.get("optimizer") == "lm" else {}) | given
+        if not self.homework:
+            return table_settings(len(self.training.t), given)
+        defaults = self.defaults | (self.lm_defaults if given.get("optimizer") == "lm" else {})
+        if "initial" in given:  # it brings its own shape, and is the only start
+            defaults = {
+                k: v for k, v in defaults.items() if k not in ("hidden", "output", "starts")
+            }
+        return defaults | given
 
 
 def xor() -> Problem:
@@ -65,6 +77,19 @@ def multiplication(
     sets = [_products(pairs, M) for pairs in _draw_sets(bits, M, [D, V, G])]
     defaults, lm_defaults = {"epochs": 24_000}, {"epochs": 400}
     return Problem("mul", *sets, defaults=defaults, lm_defaults=lm_defaults, whole_numbers=True)
+
+
+def table(
+    name: str, samples: Samples, validation: Samples | None = None, test: Samples | None = None,
+    seed: int = 0,
+) -> Problem:  # fmt: skip
+    """The sets that are not given are split off `samples`."""
+    seed, held_out = checked("seed", seed), HELD_OUT_SHARE * len(samples.t)
+    if test is None:
+        samples, test = split_off(samples, held_out, seed, "generalization")
+    if validation is None:
+        samples, validation = split_off(samples, held_out, seed, "validation")
+    return Problem(name, samples, validation, test, homework=False)
 
 
 def multiplication_table(M: int = 100) -> Samples:

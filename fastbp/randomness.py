@@ -5,7 +5,10 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from fastbp.errors import warn
 from fastbp.samples import Floats, Samples
+
+FEWEST_ROWS_TO_SPLIT = 10
 
 
 class Purpose(IntEnum):
@@ -51,9 +54,12 @@ def distinct(bits: np.random.PCG64, count: int, among: int) -> NDArray[np.intp]:
     return drawn[:count]
 
 
-def split(samples: Samples, share: float, seed: int) -> tuple[Samples, Samples]:
-    """The samples less a random `share` of them, and that share. Both keep their order."""
+def split_off(samples: Samples, count: float, seed: int, purpose: str) -> tuple[Samples, Samples]:
+    """The samples less a random `count` of them, and those. Both keep their order."""
     D = len(samples.t)
+    if D < FEWEST_ROWS_TO_SPLIT:
+        warn(f"too few rows to split ({D}), so the {purpose} loss is measured on the training rows")
+        return samples, samples
     held_out = np.zeros(D, bool)
-    held_out[distinct(stream(Purpose.SPLIT, seed, D), max(1, round(share * D)), D)] = True
+    held_out[distinct(stream(Purpose.SPLIT, seed, D), max(1, round(count)), D)] = True
     return samples.take(~held_out), samples.take(held_out)

@@ -19,6 +19,11 @@ class Samples(NamedTuple):
     def take(self, rows: NDArray[np.integer] | NDArray[np.bool_]) -> "Samples":
         return Samples(self.x[rows], self.t[rows])
 
+    def thinned(self, most: int) -> "Samples":
+        """At most that many samples, evenly spaced."""
+        count = min(most, len(self.t))
+        return self.take(np.arange(count) * len(self.t) // count)
+
 
 def as_floats(values: ArrayLike, name: str) -> Floats:
     """`values` as finite float64, in the one layout that kernels are compiled for."""

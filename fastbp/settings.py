@@ -65,6 +65,11 @@ class Settings(Mapping[str, Any]):
         return {name: value for name, value in self.items() if name != "initial"}
 
     @property
+    def cell(self) -> tuple[int, float | None, float]:
+        """The place in a search's grid, which all starts there share."""
+        return self.hidden, self.eta, self.lam
+
+    @property
     def last_epoch(self) -> int:
         return self.epochs if self.stop_after is None else min(self.epochs, self.stop_after)
 
@@ -114,7 +119,7 @@ def checked(name: str, value: Any) -> Any:
     if name == "batch_size" and isinstance(value, str) and value == "full":
         return value
     number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if name in ("eta", "lam", "spread"):
+    if name in ("eta", "lam", "spread", "seconds"):
         wanted = "a number of 0 or more" if name == "lam" else "a positive number"
         valid = number and 0 <= value < math.inf and (value > 0 or name == "lam")
         _require(valid, name, value, [wanted])

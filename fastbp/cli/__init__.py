@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Sequence
 
 from fastbp import __version__
-from fastbp.cli.console import complain, note
+from fastbp.cli.console import complain, note, show_log
 from fastbp.cli.parsing import Parser
 from fastbp.errors import FastbpWarning, MissingExtra, TrainingError
 
@@ -28,6 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.simplefilter("default", FastbpWarning)
             warnings.showwarning = lambda message, *_, **__: note(str(message))
+            show_log()
             arguments = _parse(sys.argv[1:] if argv is None else argv)
             arguments.main(arguments)
             sys.stdout.flush()
@@ -61,5 +62,5 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
         if name in argv[:1]:  # a command pays only for its own imports
             module = importlib.import_module(f"fastbp.cli.{name}")
             module.add_arguments(command)
-            command.set_defaults(main=module.main)
+            command.set_defaults(main=module.main, argv=list(argv))
     return parser.parse_args(argv or ["--help"])

@@ -1,5 +1,6 @@
 """Results go to standard output; notes, errors and progress go to standard error."""
 
+import logging
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,6 +21,25 @@ def note(text: str) -> None:
 
 def complain(text: str) -> None:
     _write(sys.stderr, "error: " + " ".join(text.splitlines()))
+
+
+class _Notes(logging.Handler):
+    """Passes on each of the library's messages, such as that it is compiling, once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.seen: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (text := record.getMessage()) not in self.seen:
+            self.seen.add(text)
+            note(text)
+
+
+def show_log() -> None:
+    log = logging.getLogger("fastbp")
+    log.setLevel(logging.INFO)
+    log.handlers = [_Notes()]
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -48,4 +68,6 @@ def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
 
 def _write(stream: TextIO, text: str) -> None:
     encoding = stream.encoding or "utf-8"
-    print(_CONTROL.sub(" ", text).encode(encoding, "backslashreplace").decode(encoding), file=stream)
+    print(
+        _CONTROL.sub(" ", text).encode(encoding, "backslashreplace").decode(encoding), file=stream
+    )

@@ -30,3 +30,9 @@ def list_of(convert: Callable[[str], T]) -> Callable[[str], list[T]]:
 
 def batch_size(text: str) -> int | str:
     return text if text == "full" else int(text)
+
+
+def add_json_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--json", action="store_true", help="print one JSON object instead (default: off)"
+    )

@@ -1,7 +1,6 @@
 """Training many networks at once, and choosing among them on the validation set."""
 
-import copy
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any
@@ -9,19 +8,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastbp import randomness
 from fastbp.errors import Interrupted, warn
-from fastbp.network import mean_network
+from fastbp.randomness import split_off
 from fastbp.samples import Samples, as_samples, as_validation
-from fastbp.searching.grid import Grid
+from fastbp.searching.grid import FirstGuesses, Grid
 from fastbp.searching.race import Race
 from fastbp.settings import checked, make_settings
 from fastbp.training import Run
+from fastbp.training.run import averaged, require_averageable
 from fastbp.training.task import Task
 from fastbp.training.workers import Workers
 
 DEFAULT_STARTS, DEFAULT_LM_STARTS = 8, 2
-VALIDATION_SHARE, FEWEST_ROWS_TO_SPLIT = 0.2, 10
+VALIDATION_SHARE = 0.2
 
 
 @dataclass(eq=False, repr=False)
@@ -32,6 +31,10 @@ class Search:
     training: Samples
     validation: Samples
     estimated: tuple[str, ...]  # which of "eta" and "lam" fastbp chose the values for
+
+    def starts_like_best(self) -> list[Run]:
+        """The runs that have the best one's N, η and λ."""
+        return [run for run in self.runs if run.settings.cell == self.best.settings.cell]
 
     def __repr__(self) -> str:
         return f"<Search of {len(self.runs):,} runs, best {self.best!r}>"
@@ -59,7 +62,7 @@ def search(
     settings are those of `train`. On Ctrl-C the KeyboardInterrupt's `result` is the search so far.
     """
     given = {"hidden": hidden, "eta": eta, "lam": lam}
-    lists = {name: _values(name, value) for name, value in given.items() if value is not None}
+    lists = {name: listed(name, value) for name, value in given.items() if value is not None}
     base = make_settings(settings | {name: max(values) for name, values in lists.items()})
     if base.initial and len(lists.get("hidden", [])) > 1:
         raise ValueError("initial sets the number of hidden units, so hidden cannot be a list")
@@ -68,14 +71,14 @@ def search(
             1 if base.initial else DEFAULT_LM_STARTS if base.optimizer == "lm" else DEFAULT_STARTS
         )
     starts, average = checked("starts", starts), checked("average", average)
-    if average > 1 and base.output != "linear":
-        raise ValueError("only networks with a linear output can be averaged into one")
+    require_averageable(base, average)
     if executor is not None and not isinstance(executor, Executor):
         raise ValueError("executor must be a concurrent.futures.Executor (Dask: get_executor())")
 
     training = as_samples(x, t)
     if validation is None:
-        training, held_out = split_off_validation(training, base.seed)
+        count = VALIDATION_SHARE * len(training.t)
+        training, held_out = split_off(training, count, base.seed, "validation")
     else:
         held_out = as_validation(validation, training.x.shape[1])
     task = Task.prepare(training, held_out, base)
@@ -90,7 +93,7 @@ def search(
         ranked = [runs[learner] for learner in race.ranking(runs)]
         members = [run for run in ranked if run.settings.hidden == ranked[0].settings.hidden]
         members = [run for run in members if run.status != "diverged"][:average] or ranked[:1]
-        best = _averaged(members, training, held_out)
+        best = averaged(members, training, held_out)
         return Search(list(runs.values()), members, best, training, held_out, grid.estimated)
 
     try:
@@ -104,26 +107,12 @@ def search(
     return found
 
 
-def split_off_validation(samples: Samples, seed: int) -> tuple[Samples, Samples]:
-    D = len(samples.t)
-    if D < FEWEST_ROWS_TO_SPLIT:
-        warn(f"{D} rows are too few to split, so validation uses the training rows")
-        return samples, samples
-    return randomness.split(samples, VALIDATION_SHARE, seed)
-
-
-def _values(name: str, value: Any) -> list[Any]:
-    several = isinstance(value, Iterable) and not isinstance(value, str) and np.ndim(value) != 0
+def listed(name: str, value: Any) -> Sequence[Any]:
+    """One value or several, as checked values without repeats."""
+    if isinstance(value, FirstGuesses):
+        return value
+    several = np.iterable(value) and not isinstance(value, str)
     values = list(dict.fromkeys(checked(name, one) for one in (value if several else [value])))
     if not values:
         raise ValueError(f"{name} is an empty list; give values, or leave it out")
     return values
-
-
-def _averaged(members: list[Run], training: Samples, validation: Samples) -> Run:
-    if len(members) == 1:
-        return members[0]
-    best = copy.copy(members[0])
-    network = best.network = mean_network([run.network for run in members])
-    network.losses = {"train": network.loss(*training), "validation": network.loss(*validation)}
-    return best

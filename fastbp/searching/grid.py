@@ -1,6 +1,7 @@
 """The values of N, η and λ that a search tries."""
 
 import itertools
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,10 @@ LAM_RATIO, LAMS = 10, (0.0, 1e-6, 1e-4)
 MOST_VALUES = 16  # on an axis that grows
 
 
+class FirstGuesses(tuple[float, ...]):
+    """Values for `eta` or `lam` that, like the ones chosen here, a search may look beyond."""
+
+
 @dataclass
 class Grid:
     base: Settings
@@ -23,20 +28,20 @@ class Grid:
     estimated: tuple[str, ...]  # the axes that fastbp chose, and may extend
 
     @classmethod
-    def lay_out(cls, task: Task, base: Settings, given: dict[str, list], starts: int) -> "Grid":
+    def lay_out(cls, task: Task, base: Settings, given: dict[str, Any], starts: int) -> "Grid":
         safe = task.safe_eta(base)
         etas = [two_digits(safe * ETA_RATIO**power) for power in ETA_POWERS] if safe else [None]
         # The penalty competes with a loss of the size of t², and the weights' squares go as t/x.
         unit = 1.0 if task.scaling else (task.t_power * task.x_power / (task.inputs + 1)) ** 0.5
-        lams = sorted({two_digits(lam * unit) for lam in LAMS})
+        lams = [two_digits(lam * 10.0 ** round(math.log10(unit or 1))) for lam in LAMS]
         axes = ("eta", "lam") if safe else ("lam",)
         grid = cls(
             base,
-            given.get("hidden", [base.hidden]),
-            given.get("eta", etas),
-            given.get("lam", lams),
+            list(given.get("hidden", [base.hidden])),
+            list(given.get("eta", etas)),
+            list(given.get("lam", lams)),
             starts,
-            tuple(name for name in axes if name not in given),
+            tuple(name for name in axes if not isinstance(given.get(name), list)),
         )
         task.require_room(base, grid.size)
         return grid
@@ -60,8 +65,8 @@ class Grid:
                 if leader.eta == edge:
                     etas.append(two_digits(edge * ratio))
                     new += self.candidates(etas[-1:], lams)
-        # Nothing lies below λ = 0.
-        if "lam" in self.estimated and len(lams) < MOST_VALUES and leader.lam == max(lams) > 0:
-            lams.append(two_digits(leader.lam * LAM_RATIO))
+        edge = leader.lam > 0 and leader.lam in (min(lams), max(lams))  # nothing lies below 0
+        if "lam" in self.estimated and len(lams) < MOST_VALUES and edge:
+            lams.append(two_digits(leader.lam * LAM_RATIO) if leader.lam == max(lams) else 0.0)
             new += self.candidates(etas, lams[-1:])
         return new

@@ -6,14 +6,14 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from fastbp.errors import Interrupted
-from fastbp.samples import as_samples, as_validation
-from fastbp.settings import make_settings
+from fastbp.samples import Samples, as_samples, as_validation
+from fastbp.settings import Settings, make_settings
 from fastbp.training.learner import Learner
 from fastbp.training.run import Run
 from fastbp.training.task import Task
 from fastbp.training.workers import Workers
 
-__all__ = ["Run", "train"]
+__all__ = ["Run", "train", "train_each"]
 
 
 def train(
@@ -32,11 +32,20 @@ def train(
     """
     chosen, training = make_settings(settings), as_samples(x, t)
     held_out = None if validation is None else as_validation(validation, training.x.shape[1])
-    task = Task.prepare(training, held_out, chosen)
-    task.require_room(chosen, networks=1)
-    learner = Learner(task, chosen.but(eta=chosen.eta or task.safe_eta(chosen)))
+    return train_each(training, held_out, [chosen], progress)[0].checked()
+
+
+def train_each(
+    training: Samples, validation: Samples | None, candidates: list[Settings],
+    progress: Callable[[float], None] | None = None,
+) -> list[Run]:  # fmt: skip
+    """Train networks that differ only in η, λ, start and stop. Ctrl-C keeps the first one's run."""
+    first = candidates[0]
+    task = Task.prepare(training, validation, first)
+    task.require_room(first, len(candidates))
+    learners = [Learner(task, s.but(eta=s.eta or task.safe_eta(s))) for s in candidates]
     try:
-        Workers(task, chosen.thread_count).advance([learner], chosen.last_epoch, progress)
+        Workers(task, first.thread_count).advance(learners, first.epochs, progress)
     except KeyboardInterrupt:
-        raise Interrupted(learner.run(task) if learner.usable else None) from None
-    return learner.run(task).checked()
+        raise Interrupted(learners[0].run(task) if learners[0].usable else None) from None
+    return [learner.run(task) for learner in learners]

@@ -1,5 +1,6 @@
 """What training one network gave."""
 
+import copy
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 
@@ -8,8 +9,8 @@ from numpy.typing import NDArray
 
 from fastbp.diagnosis import DEAD_OUTPUT
 from fastbp.errors import TrainingError, warn
-from fastbp.network import Network
-from fastbp.samples import Floats
+from fastbp.network import Network, mean_network
+from fastbp.samples import Floats, Samples
 from fastbp.scaling import Scaling
 from fastbp.settings import Settings
 from fastbp.training.history import Point
@@ -77,3 +78,19 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<Run {self.status} at epoch {self.ended_at:,}, best at {self.best_epoch:,}>"
+
+
+def require_averageable(settings: Settings, count: int) -> None:
+    if count > 1 and settings.output != "linear":
+        raise ValueError("only networks with a linear output can be averaged into one")
+
+
+def averaged(runs: list[Run], training: Samples, validation: Samples | None = None) -> Run:
+    """The first run, with the mean of all their networks as its `network`."""
+    if len(runs) == 1:
+        return runs[0]
+    leader = copy.copy(runs[0])
+    network = leader.network = mean_network([run.network for run in runs])
+    sets = {"train": training, "validation": validation}
+    network.losses = {name: network.loss(*samples) for name, samples in sets.items() if samples}
+    return leader

@@ -36,7 +36,7 @@ def advance(
             thetas = np.array([[learner.theta for learner in group]])
             slicer.record(group, np.zeros(1, np.int64), thetas)
         while not stop[0] and (live := [m for m in group if m.runs_until(until)]):
-            slicer.train(live, until)
+            slicer.train(live, min(until, slicer.settings.last_epoch))
             if time.perf_counter() > deadline:
                 break
     return group

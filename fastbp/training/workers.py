@@ -56,10 +56,10 @@ class Workers:
                     future.cancel()
 
     def _groups(self, learners: list[Learner]) -> Iterator[list[Learner]]:
-        """Networks share lanes if they have the same size and stand at the same epoch."""
-        alike: dict[tuple[int, int, bool], list[Learner]] = {}
+        """Networks share lanes if they have the same size, and the same epochs behind and ahead."""
+        alike: dict[tuple[int, ...], list[Learner]] = {}
         for learner in learners:
-            key = learner.settings.hidden, learner.epoch, learner.began
+            key = learner.settings.hidden, learner.settings.last_epoch, learner.epoch, learner.began
             alike.setdefault(key, []).append(learner)
         for peers in alike.values():
             settings = peers[0].settings

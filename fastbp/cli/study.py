@@ -1,0 +1,68 @@
+"""`study`: per-sample against batch training, measured on this machine."""
+
+import argparse
+import json
+
+from fastbp import study, tables
+from fastbp.cli import folder
+from fastbp.cli.console import note, progress_bar, say, say_table
+from fastbp.cli.parsing import add_json_option, batch_size, list_of
+from fastbp.cli.problem_options import add_problem_options, chosen_problem
+from fastbp.files import write_bytes, write_text
+from fastbp.study.results import CONTENDERS, CSV_HEADER
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "problem", metavar="xor|mul|TABLE", nargs="?", default="mul", help="(default: mul)"
+    )
+    parser.add_argument(
+        "--hidden", type=int, metavar="N", help="hidden units N (default: xor 2, else 20)"
+    )
+    parser.add_argument(
+        "--batch-sizes", "--batch-size", type=list_of(batch_size), metavar="B,...",
+        help="samples in the sum of (7): numbers or full (default: 1, 2, 4, … and D)",
+    )  # fmt: skip
+    parser.add_argument(
+        "--seconds", type=float, default=60, help="about how long to measure (default: 60)"
+    )
+    parser.add_argument(
+        "--seed", type=int, default=0, help="decides the data and the starts (default: 0)"
+    )
+    parser.add_argument("--no-plots", action="store_true", help="skip the figures (default: off)")
+    folder.add_out_option(parser)
+    add_json_option(parser)
+    add_problem_options(parser)
+
+
+def main(arguments: argparse.Namespace) -> None:
+    problem = chosen_problem(arguments)
+    with folder.claim(arguments.out, "study") as out:
+        with progress_bar("measuring") as progress:
+            options = arguments.hidden, arguments.batch_sizes, arguments.seconds, arguments.seed
+            found = study.measure(problem, *options, progress)
+        if found.D < len(problem.training.t):
+            note(f"used {found.D:,} of the {len(problem.training.t):,} training rows")
+        conclusions = found.conclusions()
+        width = max(len(question) for question, _ in conclusions)
+        text = "".join(f"{question:{width}}  {answer}\n" for question, answer in conclusions)
+        with folder.staged(out) as stage:
+            rows = ([row.get(name) for name in CSV_HEADER] for row in found.rows())
+            tables.write_csv(stage / "study.csv", CSV_HEADER, rows)
+            write_text(stage / "conclusions.txt", text)
+            if not arguments.no_plots:
+                from fastbp.figures.study import pictures
+
+                for name, picture in pictures(found).items():
+                    write_bytes(stage / name, picture.png())
+
+    times = {name: found.by_batch_size(name) for name in CONTENDERS}
+    if arguments.json:
+        say(json.dumps({"ns_per_sample": times, "conclusions": dict(conclusions), "out": str(out)}))
+        return
+    say(f"{found.problem}: nanoseconds per sample, {found.I}-{found.N}-1 network, D = {found.D:,}")
+    say_table(
+        ["batch size", *CONTENDERS.values()],
+        ([f"{B:,}", *(f"{mine[B]:,.1f}" for mine in times.values())] for B in times["simd"]),
+    )
+    say(f"\n{text}\nWrote {out}.")
