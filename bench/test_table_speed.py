@@ -36,8 +36,8 @@ def test_load_a_million_rows(benchmark, table, reader):
     kind, path, targets = table
     benchmark.group = f"a million rows of 10 columns: {kind}"
     if reader == "fastbp":
-        data = benchmark.pedantic(lambda: training_data(read_table(path)), rounds=5)
+        data = benchmark.pedantic(lambda: training_data(read_table(path)), rounds=3)
         assert np.array_equal(data.samples.t, targets)
     else:
-        frame = benchmark.pedantic(lambda: pandas.read_csv(path, **dialect(kind)), rounds=5)
+        frame = benchmark.pedantic(lambda: pandas.read_csv(path, **dialect(kind)), rounds=3)
         assert np.allclose(frame.dropna()["c9"], targets)

@@ -6,7 +6,7 @@ import re
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from fastbp.columns import Column
@@ -67,6 +67,11 @@ def test_any_text_gives_finite_samples_or_an_error_that_names_the_file(path, tex
     names=st.lists(texts, min_size=3, max_size=3, unique_by=tidied),
     categories=st.lists(texts, min_size=1, max_size=3, unique_by=tidied),
     rows=st.lists(st.tuples(st.integers(0, 2), floats, floats, floats), min_size=1, max_size=5),
+)
+@example(
+    names=["a", "b", "c"],
+    categories=["part", "total"],
+    rows=[(k // 2, 1.0, 2.0, 3.0) for k in range(3)],
 )
 def test_results_read_back_exactly_and_hold_no_formula(path, names, categories, rows):
     columns, target = (Column(names[0], tuple(categories)), Column(names[1])), names[2]

@@ -69,14 +69,10 @@ def main(arguments: argparse.Namespace) -> None:
 
 
 def refuse_to_overwrite(out: str | None, *sources: str | None) -> None:
+    if not out or not os.path.isfile(out):
+        return
     for source in sources:
-        if (
-            out
-            and source
-            and source != "-"
-            and os.path.isfile(out)
-            and os.path.samefile(out, source)
-        ):
+        if source and source != "-" and os.path.samefile(out, source):
             raise ValueError(f"--out {out} would overwrite {source}; choose another name")
 
 

@@ -1,30 +1,19 @@
 """Finding the table in a text: its separator, its header and its first row of data."""
 
 import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
 
-import numpy as np
-
+from fastbp.tables.lines import Row, records, single_spaced
 from fastbp.tables.names import Vocabulary
 from fastbp.tables.notation import is_number, is_word, quoted
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "space": " "}  # the surest first
-HEAD_BYTES, HEAD_LINES = 10_000, 20  # the layout is found from at least this much text
-LINE_BYTES = 1 << 22
-LINE_TOO_LONG = f"a line is longer than the limit of {LINE_BYTES:,} bytes"
 # What the wrong separator leaves of a row of numbers, such as `5 2` from `1,5 2,5`.
 _DEBRIS = re.compile(r"[-+.\deE]*[,;\s][-+.,;\s\deE]*")
-
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
 
 
 @dataclass
@@ -34,45 +23,6 @@ class Layout:
     rows: list[Row]  # the first few of the data
     width: int
     skipped: list[int]  # the lines of titles and units
-
-
-def records(text: str, separator: str, **dialect: bool) -> Iterator[Row]:
-    """Each record and the line it starts on. Raises csv.Error, with that line as its argument."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, **dialect)  # type: ignore[arg-type]
-    line = 1
-    try:
-        for cells in reader:
-            yield Row(line, cells)
-            line = reader.line_num + 1
-    except csv.Error:
-        raise csv.Error(line) from None
-
-
-def single_spaced(data: bytes) -> bytes:
-    """Columns that are aligned with spaces and tabs, as a table with one space between cells."""
-    text = np.frombuffer(data.translate(bytes.maketrans(b"\t", b" "), b"\r"), np.uint8)
-    keep = text != ord(" ")
-    keep[1:] |= keep[:-1] & (text[:-1] != ord("\n"))  # the first space after a cell
-    return text[keep].tobytes().replace(b" \n", b"\n")
-
-
-def line_start(data: bytes, line: int) -> int:
-    start = 0
-    while line > 1 and start < len(data):
-        start, line = data.index(b"\n", start) + 1, line - 1
-    return start
-
-
-def head_of(data: bytes, first_line: int) -> bytes:
-    """Whole lines, from the start of the text to well past `first_line`."""
-    start = line_start(data, first_line)
-    end = min(
-        max(start + HEAD_BYTES, line_start(data, first_line + HEAD_LINES)), start + LINE_BYTES
-    )
-    line_end = data.find(b"\n", min(end, len(data)) - 1, end + LINE_BYTES)
-    if line_end < 0:
-        raise ValueError(LINE_TOO_LONG)
-    return data[: line_end + 1]
 
 
 def find_layout(
@@ -99,6 +49,11 @@ def find_layout(
     return Layout(split.separator, top, rows, width, skipped)
 
 
+def _holds_numbers(cells: Sequence[str]) -> bool:
+    numbers = sum(map(is_number, cells))
+    return numbers > 0 and 2 * numbers >= sum(map(is_word, cells))
+
+
 class _Split:
     """The head of a file, as one separator splits it."""
 
@@ -114,6 +69,7 @@ class _Split:
                 if line >= start and any(cells):
                     self.rows.append(Row(line, cells))
 
+        # The body is the rows that have numbers and the commonest width.
         widths = Counter(len(row.cells) for row in self.rows)
         with_numbers = [row for row in self.rows if any(map(is_number, row.cells))]
         candidates = {len(row.cells) for row in with_numbers or self.rows}
@@ -121,15 +77,13 @@ class _Split:
         self.share = widths[self.width] / max(1, len(self.rows))
         self.body = [row for row in with_numbers if len(row.cells) == self.width]
         columns = enumerate(zip(*(row.cells for row in self.body), strict=True))
-        self.numeric = [
-            k for k, cells in columns if sum(map(is_number, cells)) >= sum(map(is_word, cells)) / 2
-            if any(map(is_number, cells))
-        ]  # fmt: skip
+        self.numeric = [k for k, cells in columns if _holds_numbers(cells)]
         sure = (row for row in self.body if 2 * self._numbers(row) > len(self.numeric))
         self.first_data = next(sure, self.body[-1] if self.body else None)
         self.expected_header, self.known_names = self._best_match(expected)
 
     def plausibility(self) -> tuple[int, ...]:
+        """The expected names count most, then even rows of clean numbers, then any split at all."""
         splits = self.width > 1 and (bool(self.body) or self.separator != " ")
         cells = [cell for row in self.body for cell in row.cells]
         debris = sum(bool(_DEBRIS.fullmatch(cell)) and not is_number(cell) for cell in cells)

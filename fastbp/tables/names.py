@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from fastbp.tables.notation import is_word
 
+TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)  # labels a last row
 # A spreadsheet that splits at semicolons or tabs starts new cells inside ours.
 _FORMULA_START = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[\s\"]*[-=+@＝＋－＠])")
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
@@ -21,9 +22,9 @@ def folded(text: str) -> str:
 
 
 def escaped(text: str) -> str:
-    """Text that a spreadsheet will not run, and that we will not read as a number or as missing."""
+    """Text that a spreadsheet will not run, nor we take for a number, a gap or a row of totals."""
     safe = _FORMULA_START.sub("'", text.translate(_INVISIBLE))
-    return safe if is_word(safe.strip()) else "'" + safe
+    return safe if is_word(safe.strip()) and not TOTAL.fullmatch(safe.strip()) else "'" + safe
 
 
 def escaped_apart(names: Sequence[str]) -> list[str]:

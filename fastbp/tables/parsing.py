@@ -10,10 +10,10 @@ import pyarrow.csv
 from numpy.typing import NDArray
 
 from fastbp.tables.cells import Cells
-from fastbp.tables.layout import (
+from fastbp.tables.layout import Layout
+from fastbp.tables.lines import (
     LINE_BYTES,
     LINE_TOO_LONG,
-    Layout,
     head_of,
     line_start,
     records,

@@ -1,7 +1,6 @@
 """Reading a table: from a file to named columns of text."""
 
 import os
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -12,8 +11,9 @@ from numpy.typing import NDArray
 from fastbp import limits
 from fastbp.files import StrPath
 from fastbp.samples import Floats
-from fastbp.tables.layout import SEPARATORS, Layout, find_layout, head_of
-from fastbp.tables.names import counted, listed, tidied
+from fastbp.tables.layout import SEPARATORS, Layout, find_layout
+from fastbp.tables.lines import head_of
+from fastbp.tables.names import TOTAL, counted, listed, tidied
 from fastbp.tables.notation import MARKS, Notation, proven_marks, quoted
 from fastbp.tables.source import read_text
 
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from fastbp.tables.cells import Cells
 
 COLUMNS = 2 * limits.INPUTS
-_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
 
 
 @dataclass
@@ -110,7 +109,7 @@ def _usual_notation(layout: Layout) -> Notation:
 def _drop_totals(table: Table) -> None:
     last = len(table) - 1
     label, cells = next(((c[last], c) for c in table.cells if c[last]), ("", table.cells[0]))
-    if last < 2 or not _TOTAL.fullmatch(label):
+    if last < 2 or not TOTAL.fullmatch(label):
         return
     codes = cells.distinct[1]
     if codes[last] not in codes[:last]:  # else it is a category

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from fastbp import limits
 from fastbp.files import StrPath
 
-MEMORY_PER_BYTE = 6
+MEMORY_PER_BYTE = 6  # the bytes, their decoded copy and Arrow's columns, with some to spare
 
 
 def read_text(source: StrPath, encoding: str | None) -> tuple[bytes, str]:
@@ -20,6 +20,8 @@ def read_text(source: StrPath, encoding: str | None) -> tuple[bytes, str]:
         text = _decoded_as_told(data, encoding)
     else:  # a byte-order mark comes first; a table has too few words to tell code pages apart
         decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+        if decoded.contains_replacement_characters:
+            raise ValueError("this is not UTF-8, UTF-16 or cp1252 text; pass --encoding")
         text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
     if text.count("\0", 0, 1000) > len(text[:1000]) / 20:
         raise ValueError("this is not text; save the table as CSV, or pass --encoding")
