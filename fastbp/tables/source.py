@@ -8,6 +8,7 @@ from contextlib import nullcontext
 from fastbp import limits
 from fastbp.files import StrPath
 
+NOT_TEXT = "this is not text in a usual encoding; save the table as CSV, or pass --encoding"
 MEMORY_PER_BYTE = 6  # the bytes, their decoded copy and Arrow's columns, with some to spare
 
 
@@ -15,16 +16,16 @@ def read_text(source: StrPath, encoding: str | None) -> tuple[bytes, str]:
     """The text, with LF or CRLF after every line, and the encoding that it had."""
     from bs4 import UnicodeDammit
 
-    data = _read_bytes(source)
+    data = _read_bytes(source) or b"\n"
     if encoding:
         text = _decoded_as_told(data, encoding)
     else:  # a byte-order mark comes first; a table has too few words to tell code pages apart
         decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-        if decoded.contains_replacement_characters:
-            raise ValueError("this is not UTF-8, UTF-16 or cp1252 text; pass --encoding")
         text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+        if text and decoded.contains_replacement_characters:
+            raise ValueError(NOT_TEXT)
     if text.count("\0", 0, 1000) > len(text[:1000]) / 20:
-        raise ValueError("this is not text; save the table as CSV, or pass --encoding")
+        raise ValueError(NOT_TEXT)
     if not (text.isascii() and len(text) == len(data)):
         data = text.removeprefix("\ufeff").encode()
     del text
