@@ -32,12 +32,12 @@ def table(request, tmp_path_factory):
 
 
 @pytest.mark.parametrize("reader", ["fastbp", "pandas"])
-def test_load_a_million_rows(benchmark, table, reader):
+def test_load_a_million_rows(race, table, reader):
     kind, path, targets = table
-    benchmark.group = f"a million rows of 10 columns: {kind}"
+    title = "Loading a million rows of 10 columns (ms)"
     if reader == "fastbp":
-        data = benchmark.pedantic(lambda: training_data(read_table(path)), rounds=3)
+        data = race(title, kind, reader, lambda: training_data(read_table(path)))
         assert np.array_equal(data.samples.t, targets)
     else:
-        frame = benchmark.pedantic(lambda: pandas.read_csv(path, **dialect(kind)), rounds=3)
+        frame = race(title, kind, reader, lambda: pandas.read_csv(path, **dialect(kind)))
         assert np.allclose(frame.dropna()["c9"], targets)

@@ -18,6 +18,7 @@ from fastbp.training import Run, train_each
 from fastbp.training.run import averaged, require_averageable
 
 HIDDEN, BATCH_SIZE, STARTS, AVERAGE = 50, 32, 4, 16
+SPREAD = 0.02
 ETAS = FirstGuesses((0.003, 0.01, 0.03))
 LAMS = FirstGuesses((1e-6, 1e-5, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2))
 STEPS, LARGE_TABLE = 30_000, 2_000  # past that many rows, steps grow as the root of the rows
@@ -42,6 +43,7 @@ def table_settings(D: int, given: dict[str, Any]) -> dict[str, Any]:
     settings: dict[str, Any] = {
         "optimizer": "adam", "batch_size": BATCH_SIZE, "schedule": "cosine",
         "epochs": max(epochs, FEWEST_EPOCHS), "starts": STARTS, "average": AVERAGE,
+        "spread": SPREAD,
         # Under a falling η, early losses say little about late ones; only long runs need the saving.
         "drop": D > 10 * LARGE_TABLE,
     }  # fmt: skip
@@ -86,7 +88,8 @@ def _best_settings(found: Search) -> list[Settings]:
     """The starts of those cells of the grid whose mean network is best on validation.
 
     A cell is judged by its mean because that is how it is used: averaging cancels much of the
-    overfitting that makes a small λ look bad in a single network.
+    overfitting that makes a small λ look bad in a single network. And it is judged by absolute
+    errors, because on a small validation set one or two rows would decide the squared ones.
     """
     best = found.best.settings
     # Training anew has no validation loss to stop it. A falling η is best run to its end.
@@ -96,13 +99,13 @@ def _best_settings(found: Search) -> list[Settings]:
         if run.settings.hidden == best.hidden and run.status not in ("diverged", "dropped"):
             cells[run.settings.cell].append(run)
 
-    def loss(runs: list[Run]) -> float:
+    def error(runs: list[Run]) -> float:
         x, t = found.validation
         outputs = [(run.last if to_the_end else run.network).outputs(x) for run in runs]
-        return float(np.mean(np.square(np.mean(outputs, axis=0) - t)))
+        return float(np.mean(np.abs(np.mean(outputs, axis=0) - t)))
 
     chosen = []
-    for runs in sorted(cells.values(), key=loss):
+    for runs in sorted(cells.values(), key=error):
         end = best.stop_after if to_the_end else statistics.median_high(r.best_epoch for r in runs)
         runs.sort(key=lambda run: run.best.validation_loss)
         chosen += [run.settings.but(patience=None, stop_after=end) for run in runs]

@@ -26,7 +26,7 @@ OPTIONS: dict[str, tuple[dict[str, Any], str, str]] = {
     "patience": ({"type": int, "metavar": "EPOCHS"}, "stop after this many epochs without a better validation loss", "off"),
     "stop_after": ({"type": int, "metavar": "EPOCH"}, "end here, with the schedule still laid out for T", "T"),
     "initial": ({"metavar": "MODEL"}, "a model.json to start from", "random weights"),
-    "spread": ({"type": float}, "deviation of the random starting weights", "0.1"),
+    "spread": ({"type": float}, "deviation of the random starting weights", "table 0.02, else 0.1"),
     "seed": ({"type": int}, "decides the data, the starting weights and the sample order", "0"),
     "start": ({"type": int}, "the number of the first start", "0"),
     "record_every": ({"type": int, "metavar": "EPOCHS"}, "gap between recorded losses", "grows from 1 to 256"),
