@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbp.engines.numpy_engine import blocks
+from fastbp.blockwise import blocks
+from fastbp.engines.numpy_engine import CACHED_TERMS
 from fastbp.engines.vectorized import forward
 from fastbp.samples import Floats
 from fastbp.weights import split
@@ -13,14 +14,17 @@ DEAD_OUTPUT = "the output relu is dead (o2 < 0) on every sample, so nothing can 
 
 def output_is_dead(theta: Floats, x: Floats) -> bool:
     net = split(theta, x.shape[1])
-    return all((forward(net, x[rows], True)[2] < 0).all() for rows in blocks(len(x), len(theta)))
+    return all(
+        (forward(net, x[rows], True)[2] < 0).all()
+        for rows in blocks(len(x), CACHED_TERMS // len(theta))
+    )
 
 
 def dead_units(theta: Floats, x: Floats) -> NDArray[np.bool_]:
     """For each hidden unit, whether o1 < 0 on every sample."""
     net = split(theta, x.shape[1])
     dead = np.ones(len(net.b2), bool)
-    for rows in blocks(len(x), len(theta)):
+    for rows in blocks(len(x), CACHED_TERMS // len(theta)):
         dead &= (forward(net, x[rows], False)[0] < 0).all(axis=0)
         if not dead.any():
             break

@@ -1,4 +1,4 @@
-"""One sample through equations (1) to (12), with every value that the engine computes on the way."""
+"""One sample through equations (1) to (12), with every value that the engine computes."""
 
 from dataclasses import dataclass
 
@@ -57,7 +57,7 @@ def explain(
     return Explanation(
         network.scaling is not None, sample.x[0], sample.t.item(), eta, lam, net,
         o1[0], h[0], o2.item(), y.item(), float(output),
-        squared_error=vectorized.add_squared_errors(0.0, y, sample.t),
+        squared_error=vectorized.squared_errors(y, sample.t),
         penalty=vectorized.penalties(theta[None], np.array([lam])).item(),
         delta=delta.item(),
         gradient=split(gradient, network.inputs),

@@ -32,7 +32,7 @@ def fit_all_rows(samples: Samples, **given: Any) -> Run:
     chosen = _without_choice(settings) or _best_settings(search(*samples, **settings))
     runs = train_each(samples, None, chosen)
     return averaged(
-        [run for run in runs if run.status != "diverged"] or runs[:1], samples
+        [run for run in runs if run.status != "diverged"] or runs[:1], train=samples
     ).checked()
 
 
@@ -44,7 +44,7 @@ def table_settings(D: int, given: dict[str, Any]) -> dict[str, Any]:
         "optimizer": "adam", "batch_size": BATCH_SIZE, "schedule": "cosine",
         "epochs": max(epochs, FEWEST_EPOCHS), "starts": STARTS, "average": AVERAGE,
         "spread": SPREAD,
-        # Under a falling η, early losses say little about late ones; only long runs need the saving.
+        # Under a falling η, early losses say little about late ones. Only long runs drop any.
         "drop": D > 10 * LARGE_TABLE,
     }  # fmt: skip
     if given.get("optimizer") == "lm":

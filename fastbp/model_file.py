@@ -14,7 +14,7 @@ from fastbp.scaling import Scaling
 
 FORMAT = 1
 WEIGHTS = ("w1", "b2", "w2", "b3")
-_KINDS = {str: "text", list: "a list", dict: "an object"}
+_KINDS: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
 
 
 def write(path: StrPath, fields: dict[str, Any]) -> None:
@@ -36,6 +36,7 @@ def read(path: StrPath) -> dict[str, Any]:
     for key, kind in {"target": str, "status": str, "settings": dict, "losses": dict}.items():
         if content.get(key) is not None:
             fields[key] = _entry(content, key, kind)
+    as_floats(list(fields.get("losses", {}).values()), "losses")
     if content.get("columns") is not None:
         fields["columns"] = [_column(column) for column in _entry(content, "columns", list)]
     if content.get("ranges") is not None:

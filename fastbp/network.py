@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastbp import engines, model_file
+from fastbp.blockwise import BLOCK_TERMS, Blockwise, usable_cores
 from fastbp.columns import Column, input_names, numbered_columns
-from fastbp.engines.vectorized import add_squared_errors
+from fastbp.engines.vectorized import squared_errors
 from fastbp.errors import warn
 from fastbp.files import StrPath
-from fastbp.samples import Floats, as_floats, as_samples, column_ranges
+from fastbp.samples import Floats, as_floats, as_samples, column_ranges, require_finite
 from fastbp.scaling import Scaling
 from fastbp.weights import join, split
 
@@ -21,6 +22,7 @@ OUTPUTS = ("linear", "relu")
 FAR_OUTSIDE = 0.25
 # Below this many multiplications NumPy answers in milliseconds, so loading Numba would not pay.
 WORTH_COMPILING = 5_000_000
+CACHED_INPUTS = 250_000
 
 
 @dataclass(eq=False, repr=False)
@@ -86,33 +88,52 @@ class Network:
 
     def predict(self, x: ArrayLike, *, engine: str | None = None) -> Floats:
         """Equation (2) for each row of x. Every engine gives the same bits."""
-        x = as_floats(x, "x")
+        x = as_floats(x, "x", finite=False)  # each block is checked while it is in the cache
         if x.ndim < 2 and self.inputs in (1, x.size):  # one input's values, or one sample
             x = x.reshape(-1, self.inputs)
-        y = self.outputs(x, engine)
-        self._note_extrapolation(x)
+        y, extremes = self._forward(x, engine)
+        if not np.isfinite(extremes).all():
+            require_finite(x, "x")
+        self._note_extrapolation(*extremes.T)
         return y
 
     def loss(self, x: ArrayLike, t: ArrayLike) -> float:
         """The mean of (y − t)²: equation (5) or (6)."""
         x, t = as_samples(x, t)
-        return add_squared_errors(0.0, self.outputs(x), t) / len(t)
+        return squared_errors(self.outputs(x), t) / len(t)
 
     def save(self, path: StrPath) -> None:
         """Write model.json. An older file at `path` stays whole if that fails."""
         model_file.write(path, asdict(self))
 
-    def outputs(self, x: Floats, engine: str | None = None) -> Floats:
+    def outputs(self, x: Floats) -> Floats:
         """`predict` for an x that is already checked, with no note on extrapolation."""
+        return self._forward(x, None)[0]
+
+    def _forward(self, x: Floats, name: str | None) -> tuple[Floats, Floats]:
+        """The outputs, and each input's least and greatest value."""
         if x.ndim != 2 or x.shape[1] != self.inputs:
             raise ValueError(f"x has shape {x.shape}, but the network takes (rows, {self.inputs})")
-        engine = engine or ("simd" if len(x) * self.w1.size > WORTH_COMPILING else "numpy")
-        return engines.get(engine).outputs(self.theta, x, self.output == "relu")
+        engine = engines.get(
+            name or ("simd" if len(x) * self.w1.size > WORTH_COMPILING else "numpy")
+        )
+        theta, y = self.theta, np.empty(len(x))
 
-    def _note_extrapolation(self, x: Floats) -> None:
-        if self.ranges is None or not len(x):
+        def forward(rows: slice) -> Floats:
+            with np.errstate(all="ignore"):
+                ranges = column_ranges(x[rows])
+                y[rows] = engine.outputs(theta, x[rows], self.output == "relu")
+            return ranges.T
+
+        with Blockwise(usable_cores()) as pool:
+            size = min(BLOCK_TERMS // len(theta), CACHED_INPUTS // self.inputs)
+            extremes = list(pool.each(forward, len(x), size))
+        return y, column_ranges(np.concatenate(extremes)) if extremes else np.empty((0, 2))
+
+    def _note_extrapolation(self, least: Floats, most: Floats) -> None:
+        if self.ranges is None or not len(least):
             return
-        (low, high), (least, most) = self.ranges.T, column_ranges(x).T
+        low, high = self.ranges.T
         margin = FAR_OUTSIDE * (high - low) + 1e-9 * np.abs(high)
         below, above = least < low - margin, most > high + margin
         if (below | above).any():

@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 
 from fastbp import limits, randomness
 from fastbp.columns import Column, numbered_columns
-from fastbp.samples import Samples
 from fastbp.fitting import table_settings
 from fastbp.randomness import split_off
+from fastbp.samples import Samples
+from fastbp.searching.grid import FirstGuesses
 from fastbp.settings import checked
 
 HELD_OUT_SHARE = 0.15  # of a table's rows, for validation and again for generalization
+MUL_SAMPLES = 24_000_000  # epochs × D that `run mul` trains for
 LARGEST_M = 10_000_000
 EXAMPLE_SHARE = 0.01  # of each set are products by 0, as many by 1, and as many of negatives
 
@@ -49,6 +51,7 @@ def xor() -> Problem:
     samples = Samples(np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0.0, 1, 1, 0]))
     # Most starts fail, so many are needed; and none is dropped, so that all can be counted.
     defaults = {"hidden": 2, "output": "relu", "scale": False, "starts": 128, "drop": False}
+    defaults["lam"] = FirstGuesses((0.0, 1e-4))
     return Problem(
         "xor", samples, samples, samples,
         defaults=defaults, lm_defaults={"starts": 16, "epochs": 20}, solved_below=1e-6,
@@ -74,9 +77,12 @@ def multiplication(
             "raise M, or ask for smaller sets"
         )
     bits = randomness.stream(randomness.Purpose.PROBLEM, checked("seed", seed))
-    sets = [_products(pairs, M) for pairs in _draw_sets(bits, M, [D, V, G])]
-    defaults, lm_defaults = {"epochs": 24_000}, {"epochs": 400}
-    return Problem("mul", *sets, defaults=defaults, lm_defaults=lm_defaults, whole_numbers=True)
+    training, validation, test = (_products(pairs, M) for pairs in _draw_sets(bits, M, [D, V, G]))
+    epochs = min(max(MUL_SAMPLES // D, 200), MUL_SAMPLES // 1000)
+    return Problem(
+        "mul", training, validation, test,
+        defaults={"epochs": epochs}, lm_defaults={"epochs": 400}, whole_numbers=True,
+    )  # fmt: skip
 
 
 def table(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 import jinja2
 
-from fastbp import __version__, figures
+from fastbp import __version__, figures, telling
 from fastbp.figures.style import Picture
 from fastbp.outcome import Outcome
 
@@ -27,4 +27,6 @@ def render(outcome: Outcome, pngs: Mapping[str, bytes], command: str) -> str:
     )
     images = {name: base64.b64encode(png).decode() for name, png in pngs.items()}
     page = environment.get_template("report.html.jinja")
-    return page.render(outcome=outcome, images=images, command=command, version=__version__)
+    return page.render(
+        outcome=outcome, telling=telling, images=images, command=command, version=__version__
+    )

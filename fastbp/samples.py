@@ -25,8 +25,8 @@ class Samples(NamedTuple):
         return self.take(np.arange(count) * len(self.t) // count)
 
 
-def as_floats(values: ArrayLike, name: str) -> Floats:
-    """`values` as finite float64, in the one layout that kernels are compiled for."""
+def as_floats(values: ArrayLike, name: str, finite: bool = True) -> Floats:
+    """`values` as float64, in the one layout that kernels are compiled for."""
     if np.ma.is_masked(values):
         raise ValueError(f"{name} has masked entries; drop or fill them")
     try:
@@ -40,14 +40,19 @@ def as_floats(values: ArrayLike, name: str) -> Floats:
     if array.dtype != np.float64 or not array.flags.carray:
         limits.require_memory(name, 9 * array.size)
     try:
-        array = np.require(array, np.float64, "CWA")
+        array = np.require(array, np.float64, ["C", "W", "A", "E"])
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name} must hold only real numbers: {error}") from None
+    if finite:
+        require_finite(array, name)
+    return array
+
+
+def require_finite(array: Floats, name: str) -> None:
     if not np.isfinite(array).all():
         where = np.argwhere(~np.isfinite(array))[0].tolist()
         found = "NaN" if np.isnan(array[tuple(where)]) else "an infinite value"
         raise ValueError(f"{name} has {found}{f' at {where}' if where else ''}; it must be finite")
-    return array
 
 
 def as_samples(x: ArrayLike, t: ArrayLike, prefix: str = "") -> Samples:

@@ -3,7 +3,6 @@
 import difflib
 import math
 import numbers
-import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from fastbp import engines, limits
+from fastbp.blockwise import usable_cores
 from fastbp.network import OUTPUTS, Network
 
 CHOICES = {
@@ -75,9 +75,7 @@ class Settings(Mapping[str, Any]):
 
     @property
     def thread_count(self) -> int:
-        if hasattr(os, "sched_getaffinity"):
-            return self.threads or len(os.sched_getaffinity(0))
-        return self.threads or os.cpu_count() or 1
+        return self.threads or usable_cores()
 
     def batch(self, D: int) -> int:
         return D if self.batch_size == "full" else min(int(self.batch_size), D)

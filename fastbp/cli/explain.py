@@ -58,9 +58,8 @@ def _print(steps: Explanation, network: Network) -> None:
     raw = f", which is {_text(steps.output)} in the units of {network.target}" * steps.standardized
     say(f"  (2)  y = {'relu(o2)' if relu_output else 'o2'} = {_text(steps.y)}{raw}")
     terms = f"{_text(steps.squared_error)} + {_text(steps.penalty)}"
-    say(
-        f"  (4)  loss E_d = (y − t)² + λ|θ|² = {terms} = {_text(steps.squared_error + steps.penalty)}"
-    )
+    total = _text(steps.squared_error + steps.penalty)
+    say(f"  (4)  loss E_d = (y − t)² + λ|θ|² = {terms} = {total}")
 
     gate = " if o2 ≥ 0, else 0" * relu_output
     say(f"\nBackward, for (8) to (12): δ = 2(y − t){gate}, so δ = {_text(steps.delta)}")

@@ -4,7 +4,7 @@ import argparse
 
 from fastbp import export
 from fastbp.cli.console import note
-from fastbp.cli.predict import refuse_to_overwrite
+from fastbp.cli.folder import refuse_to_overwrite
 from fastbp.network import load
 
 

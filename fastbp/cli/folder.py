@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from fastbp.cli.console import note
+from fastbp.files import StrPath
 
 
 def add_out_option(parser: argparse.ArgumentParser) -> None:
@@ -62,6 +63,13 @@ def staged(folder: Path, results: Iterable[str] | None = None) -> Iterator[Path]
             note(f"moved the results that were in {folder} to {aside}")
         for file in Path(stage).iterdir():
             os.replace(file, folder / file.name)
+
+
+def refuse_to_overwrite(out: StrPath | None, *sources: str | None) -> None:
+    """No result may take the place of a file that the command reads."""
+    for source in filter(None, sources):
+        if out and os.path.isfile(out) and os.path.isfile(source) and os.path.samefile(out, source):
+            raise ValueError(f"the results would overwrite {source}; choose another --out")
 
 
 def _first_free(stem: Path) -> Path:

@@ -3,14 +3,15 @@
 import argparse
 import json
 import math
-import os
 
 import numpy as np
 
 from fastbp import tables
 from fastbp.cli.console import note, say
+from fastbp.cli.folder import refuse_to_overwrite
+from fastbp.cli.parsing import add_json_option
 from fastbp.cli.table_options import add_reading_options, reading_options
-from fastbp.engines.vectorized import add_squared_errors
+from fastbp.engines.vectorized import squared_errors
 from fastbp.network import Network, load
 from fastbp.samples import Floats
 from fastbp.tables.names import counted
@@ -31,9 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", metavar="FILE", help="write the rows to this CSV file (default: print them)"
     )
-    parser.add_argument(
-        "--json", action="store_true", help="print one JSON object instead (default: off)"
-    )
+    add_json_option(parser)
     add_reading_options(parser)
 
 
@@ -68,14 +67,6 @@ def main(arguments: argparse.Namespace) -> None:
         report(f"loss {loss!r} (RMSE {math.sqrt(loss):.6g}) on {counted(scored, 'row')}")
 
 
-def refuse_to_overwrite(out: str | None, *sources: str | None) -> None:
-    if not out or not os.path.isfile(out):
-        return
-    for source in sources:
-        if source and source != "-" and os.path.samefile(out, source):
-            raise ValueError(f"--out {out} would overwrite {source}; choose another name")
-
-
 def _read(network: Network, arguments: argparse.Namespace) -> tuple[Floats, Floats | None]:
     names = [*(column.name for column in network.columns), network.target]
     table = tables.read_table(arguments.table, expected=names, **reading_options(arguments))
@@ -104,7 +95,7 @@ def _loss(y: Floats, t: Floats | None) -> tuple[float, int]:
         return math.nan, 0
     count = int(scored.sum())
     with np.errstate(over="ignore"):
-        loss = add_squared_errors(0.0, y[scored], t[scored]) / count
+        loss = squared_errors(y[scored], t[scored]) / count
     if math.isinf(loss):
         raise ValueError("the outputs are so far from the targets that the loss overflows")
     return loss, count

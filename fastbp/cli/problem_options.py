@@ -32,7 +32,7 @@ def add_problem_options(parser: argparse.ArgumentParser) -> None:
         group.add_argument(
             f"--{name}",
             metavar="FILE",
-            help=f"the {text} set (default: {problems.HELD_OUT_SHARE:.0%}% of the rows, by the seed)",
+            help=f"the {text} set (default: {problems.HELD_OUT_SHARE:.0%}% of the rows)",
         )
     table_options.add_column_options(parser)
     table_options.add_reading_options(parser)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fastbp import tables
+from fastbp import tables, telling
 from fastbp.cli import folder
 from fastbp.cli.console import note, progress_bar, say, say_table
 from fastbp.cli.parsing import add_json_option
@@ -54,7 +54,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> None:
     given, problem = given_settings(arguments), chosen_problem(arguments)
     with folder.claim(arguments.out, problem.name) as out:
-        _protect_inputs(out, arguments)
+        sources = arguments.problem, arguments.validation, arguments.test
+        for name in RESULTS:
+            folder.refuse_to_overwrite(out / name, *sources)
         try:
             found = _train(problem, given, arguments.scheduler)
         except Interrupted as interrupt:
@@ -75,12 +77,6 @@ def main(arguments: argparse.Namespace) -> None:
         say(json.dumps(outcome.summary() | {"out": str(out)}))
     else:
         _print(outcome, out)
-
-
-def _protect_inputs(out: Path, arguments: argparse.Namespace) -> None:
-    for path in (arguments.problem, arguments.validation, arguments.test):
-        if path and Path(path).resolve() in [out.resolve() / name for name in RESULTS]:
-            raise ValueError(f"the results would take the place of {path}; choose another --out")
 
 
 def _train(problem: Problem, given: dict[str, Any], scheduler: str | None) -> Search:
@@ -122,11 +118,8 @@ def _draw(outcome: Outcome, out: Path, arguments: argparse.Namespace) -> None:
     write_text(out / "report.html", report.render(outcome, pngs, _command(arguments.argv)))
     if arguments.animate:
         training = outcome.problem.training
-        figures.animate(
-            replay(outcome.found.best, *training, like=outcome.network),
-            *training,
-            out / "training.gif",
-        )
+        frames = replay(outcome.found.best, *training, like=outcome.network)
+        figures.animate(frames, *training, out / "training.gif")
 
 
 def _command(argv: list[str]) -> str:
@@ -136,28 +129,28 @@ def _command(argv: list[str]) -> str:
         for before, word in itertools.pairwise(["", *argv])
         if "--out" not in (before, word.partition("=")[0])
     ]
-    return shlex.join(["python", "-m", "fastbp", *kept])
+    return _typed(*kept)
+
+
+def _typed(*words: str) -> str:
+    return shlex.join(["python", "-m", "fastbp", *words])
 
 
 def _print(outcome: Outcome, out: Path) -> None:
     network = outcome.network
-    say("\n".join([outcome.heading(), *outcome.choices(), *outcome.departures()]))
+    say(telling.heading(outcome))
+    say("\n".join(telling.choices(outcome) + telling.departures(outcome)))
     if outcome.problem.homework or len(network.theta) <= MOST_PRINTED_WEIGHTS:
         say("\nWeights")
-        say_table(*outcome.weight_table())
+        say_table(*telling.weight_table(outcome))
         say(f"  b3 = {network.b3!r}")
     else:
         say(f"Its {len(network.theta):,} weights are in model.json.")
-    header, rows = outcome.output_table()
+    header, rows = telling.output_table(outcome)
     say(f"\nOutputs, {len(rows)} of {len(outcome.outputs):,}")
     say_table(header, rows)
     say()
-    say_table(*outcome.loss_table())
-    say("\n" + "\n".join(outcome.verdict()))
+    say_table(*telling.loss_table(outcome))
+    say("\n" + "\n".join(telling.verdict(outcome)))
     say(f"Wrote {out}. To repeat the outputs:")
-    say(
-        "  "
-        + shlex.join(
-            ["python", "-m", "fastbp", "predict", str(out / "model.json"), str(out / "test.csv")]
-        )
-    )
+    say("  " + _typed("predict", str(out / "model.json"), str(out / "test.csv")))

@@ -19,7 +19,7 @@ from fastbp.weights import hidden_count, split
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-DISABLED = bool(numba.config.DISABLE_JIT)  # type: ignore[attr-defined]
+DISABLED = bool(numba.config.DISABLE_JIT)
 _FLAGS: dict[str, Any] = {
     "fastmath": False,  # so LLVM neither reorders nor fuses, and the bits stay identical
     "error_model": "numpy",  # no test for division by zero in the loops

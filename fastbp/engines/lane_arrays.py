@@ -85,7 +85,8 @@ def row_numbers(typing: Any, like: Lanes) -> Any:
 def wide_index(typing: Any, like: types.Array, order: Any, first: Any, end: Any) -> Any:
     """order[first], order[first + 1], …: an index d for each row of the numbers in `like`.
 
-    `matrix[d, i]` is then a column. From `end` on, the last index repeats. No order means 0, 1, 2, …
+    `matrix[d, i]` is then a column. From `end` on, the last index repeats.
+    An `order` of None stands for 0, 1, 2, …
     """
     result = types.UniTuple(types.intp, like.dtype.shape[0])
 

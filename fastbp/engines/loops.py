@@ -131,10 +131,9 @@ def penalty(theta: Array, lam: float) -> float:
 
 
 @njit
-def add_squared_errors(
-    total: float, net: Weights, x: Array, t: Array, o1: Array, relu_output: bool
-) -> float:
+def squared_errors(net: Weights, x: Array, t: Array, o1: Array, relu_output: bool) -> float:
     """Σ_d (y − t[d])². Its mean is (5) or (6), and with the penalty added it is (3)."""
+    total = 0.0
     for d in range(len(t)):
         y = output(forward(net, x, d, o1), relu_output)
         total += squared_error(y, t[d])

@@ -21,8 +21,10 @@ def train(state: State, samples: Samples, rule: Rule, epochs: Epochs) -> Floats:
     return snapshots[:, None]
 
 
-def add_squared_errors(totals: Floats, thetas: Floats, samples: Samples, relu_output: bool) -> None:
-    _add_squared_errors(totals, thetas, *samples, _o1(thetas[0], samples.x), relu_output)
+def squared_errors(thetas: Floats, samples: Samples, relu_output: bool) -> Floats:
+    totals = np.empty(len(thetas))
+    _write_squared_errors(totals, thetas, *samples, _o1(thetas[0], samples.x), relu_output)
+    return totals
 
 
 def penalties(thetas: Floats, lams: Floats) -> Floats:
@@ -47,12 +49,12 @@ def _train(arrays: tuple, rule: Rule, epochs: Epochs, snapshots: Floats) -> None
 
 
 @Kernel
-def _add_squared_errors(
+def _write_squared_errors(
     totals: Floats, thetas: Floats, x: Floats, t: Floats, o1: Floats, relu_output: bool
 ) -> None:
     for k in range(len(thetas)):
         net = split(thetas[k], x.shape[1])
-        totals[k] = loops.add_squared_errors(totals[k], net, x, t, o1, relu_output)
+        totals[k] = loops.squared_errors(net, x, t, o1, relu_output)
 
 
 @Kernel

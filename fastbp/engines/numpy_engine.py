@@ -1,9 +1,8 @@
 """The numpy engine: vectorized.py over a batch at a time, in blocks that keep memory bounded."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
+from fastbp.blockwise import blocks
 from fastbp.engines import vectorized
 from fastbp.engines.optimizers import Memory, steer
 from fastbp.engines.protocol import Array, Epochs, Rule, State, run_epochs
@@ -11,10 +10,10 @@ from fastbp.engines.vectorized import penalties
 from fastbp.samples import Floats, Samples
 from fastbp.weights import split
 
-__all__ = ["LANES", "add_squared_errors", "outputs", "penalties", "train"]
+__all__ = ["LANES", "outputs", "penalties", "squared_errors", "train"]
 
 LANES = 1
-BLOCK_TERMS = 250_000  # rows × weights in one block
+CACHED_TERMS = 250_000  # rows × weights in a block whose temporaries stay in the cache
 
 
 def train(state: State, samples: Samples, rule: Rule, epochs: Epochs) -> Floats:
@@ -32,7 +31,7 @@ def _epoch(order: Array, rule: Rule, theta: Floats, memory: Memory, x: Floats, t
     for first in range(0, len(order), rule.batch_size):
         batch = order[first : first + rule.batch_size]
         gradient[:] = vectorized.penalty_gradient(theta, rule.lam, len(batch))
-        for block in blocks(len(batch), len(theta)):
+        for block in blocks(len(batch), CACHED_TERMS // len(theta)):
             rows = batch[block]
             inputs = x.take(rows, axis=0)
             o1, h, o2, y = vectorized.forward(net, inputs, rule.relu_output)
@@ -44,19 +43,13 @@ def _epoch(order: Array, rule: Rule, theta: Floats, memory: Memory, x: Floats, t
         theta[:] = vectorized.descend(theta, gradient, rule.eta)
 
 
-def add_squared_errors(totals: Floats, thetas: Floats, samples: Samples, relu_output: bool) -> None:
-    for k, theta in enumerate(thetas):
-        y = outputs(theta, samples.x, relu_output)
-        totals[k] = vectorized.add_squared_errors(totals[k], y, samples.t)
+def squared_errors(thetas: Floats, samples: Samples, relu_output: bool) -> Floats:
+    ys = (outputs(theta, samples.x, relu_output) for theta in thetas)
+    return np.array([vectorized.squared_errors(y, samples.t) for y in ys])
 
 
 def outputs(theta: Floats, x: Floats, relu_output: bool) -> Floats:
     net, y = split(theta, x.shape[1]), np.empty(len(x))
-    for block in blocks(len(x), len(theta)):
+    for block in blocks(len(x), CACHED_TERMS // len(theta)):
         y[block] = vectorized.forward(net, x[block], relu_output)[-1]
     return y
-
-
-def blocks(rows: int, weights: int) -> Iterator[slice]:
-    size = max(1, BLOCK_TERMS // weights)
-    return (slice(first, first + size) for first in range(0, rows, size))

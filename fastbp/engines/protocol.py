@@ -49,10 +49,8 @@ class Engine(Protocol):
     def train(self, state: State, samples: Samples, rule: Rule, epochs: Epochs) -> Floats:
         """Advance `state` in place. Returns the snapshots of θ, S×K×P."""
 
-    def add_squared_errors(
-        self, totals: Floats, thetas: Floats, samples: Samples, relu_output: bool
-    ) -> None:
-        """Add Σ_d (y − t)² of each row of `thetas` to its total, sample after sample."""
+    def squared_errors(self, thetas: Floats, samples: Samples, relu_output: bool) -> Floats:
+        """Σ_d (y − t)² for each row of `thetas`."""
 
     def penalties(self, thetas: Floats, lams: Floats) -> Floats:
         """λ|θ|² of each row."""

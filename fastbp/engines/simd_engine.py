@@ -13,7 +13,7 @@ from fastbp.engines.protocol import Epochs, Rule, State
 from fastbp.samples import Floats, Samples
 from fastbp.weights import hidden_count, parameter_count
 
-__all__ = ["LANES", "add_squared_errors", "outputs", "penalties", "train"]
+__all__ = ["LANES", "outputs", "penalties", "squared_errors", "train"]
 
 LANES = 8
 UNROLLED_INPUTS = 4  # up to here I is compiled in; larger tables all share one kernel
@@ -43,7 +43,7 @@ def train(state: State, samples: Samples, rule: Rule, epochs: Epochs) -> Floats:
         aligned_zeros(tiles, units, rows * columns),
         aligned_zeros(tiles, rows * networks),
     )
-    snapshots = aligned_zeros(np.count_nonzero(epochs.snapshot), size * columns)
+    snapshots = aligned_zeros(int(epochs.snapshot.sum()), size * columns)
 
     fused = B == 1 and M == 0
     kernel = simd.training_kernel(fused, rows, columns, networks, I if I <= UNROLLED_INPUTS else 0)
@@ -66,9 +66,10 @@ def _places(K: int, N: int, I: int, columns: int) -> NDArray[np.intp]:
     return np.concatenate([w1.ravel(), b2, w2, [units * (I + 2) * columns]])[None]
 
 
-def add_squared_errors(totals: Floats, thetas: Floats, samples: Samples, relu_output: bool) -> None:
-    space = _block_space(thetas.shape[1], samples.x.shape[1])
+def squared_errors(thetas: Floats, samples: Samples, relu_output: bool) -> Floats:
+    totals, space = np.zeros(len(thetas)), _block_space(thetas.shape[1], samples.x.shape[1])
     simd.add_squared_errors(totals, thetas, *samples, relu_output, *space)
+    return totals
 
 
 def outputs(theta: Floats, x: Floats, relu_output: bool) -> Floats:

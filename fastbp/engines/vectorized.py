@@ -58,9 +58,9 @@ def descend(theta: Floats, gradient: Floats, eta: float) -> Floats:
     return theta - eta * gradient
 
 
-def add_squared_errors(total: float, y: Floats, t: Floats) -> float:
-    """The sum in (3), (5) and (6), continued over more samples."""
-    return float(add_in_order(np.asarray(total), np.square(y - t)))
+def squared_errors(y: Floats, t: Floats) -> float:
+    """The sum in (3), (5) and (6)."""
+    return float(ordered_sum(np.square(y - t)))
 
 
 def penalties(thetas: Floats, lams: Floats) -> Floats:

@@ -13,7 +13,7 @@ LOG_EPOCHS_FROM = 2000  # a longer run does nearly all its falling in its first 
 
 
 def loss(result: Run | Search, target: str = "t") -> style.Picture:
-    """Losses (3) and (5) against the epoch, with T marked. A search adds the winner's other starts."""
+    """Losses (3) and (5) against the epoch, with T marked; for a search, other starts too."""
     run = result.best if isinstance(result, Search) else result
     picture, (axes,) = style.panels(key=0.5)
     # A loss of exactly 0 has no place on a log scale, so it is drawn at the least other one.

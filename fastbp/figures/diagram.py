@@ -45,8 +45,8 @@ def network(model: Network, x: ArrayLike | None = None) -> style.Picture:
     )  # fmt: skip
     area = float(np.clip(2400 / max(len(units), len(inputs)), 60, 700))
     nodes = np.concatenate([left, middle, [right]])
-    axes.scatter(*nodes.T, area, color="white", edgecolors=style.INK, zorder=3)
-    axes.scatter(*middle[dead].T, area / 2, color=style.INK, marker="x", zorder=4)
+    axes.scatter(nodes[:, 0], nodes[:, 1], area, color="white", edgecolors=style.INK, zorder=3)
+    axes.scatter(middle[dead, 0], middle[dead, 1], area / 2, color=style.INK, marker="x", zorder=4)
 
     names = input_names(model.columns)
     for (_, height), i in zip(left, inputs, strict=True):

@@ -1,6 +1,7 @@
 """The search: validation loss over η and λ, and what became of the starts."""
 
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -38,8 +39,9 @@ def _cells(axes: Axes, found: Search, target: str) -> None:
         for cell, runs in cells.items()
         if (sound := [run.best.validation_loss for run in runs if run.status != "diverged"])
     }
-    # Shades go by rank: the losses may span thirty decades or three percent, and each is written out.
+    # Shades go by rank: the losses may span thirty decades or three percent.
     ranks = sorted(set(losses.values()))
+    look: dict[str, Any]
     for cell, runs in cells.items():
         column, row = etas.index(cell[0]), lams.index(cell[1])
         if cell in losses:
@@ -53,8 +55,8 @@ def _cells(axes: Axes, found: Search, target: str) -> None:
         axes.add_artist(Rectangle((column - 0.5, row - 0.5), 1, 1, **look))
         if cell == (winner.eta or 0.0, winner.lam):
             text += "\n★ chosen"
-            outline = {"fill": False, "edgecolor": style.RED, "linewidth": 3, "clip_on": False}
-            axes.add_artist(Rectangle((column - 0.5, row - 0.5), 1, 1, zorder=3, **outline))
+            look = {"fill": False, "edgecolor": style.RED, "linewidth": 3, "clip_on": False}
+            axes.add_artist(Rectangle((column - 0.5, row - 0.5), 1, 1, zorder=3, **look))
         if len(cells) <= MOST_LABELLED_CELLS:
             colour, size = "white" if shade < 0.5 else style.INK, 9 if len(etas) < 8 else 6
             axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=size)

@@ -101,8 +101,8 @@ def _lines(axes: Axes, timings: list[Timing], along: str) -> None:
                 marker=marker,
                 label=CONTENDERS[name],
             )
-            spread = ([end(t.nanoseconds) for t in mine] for end in (min, max))
-            axes.fill_between(places, *spread, color=colour, alpha=0.25, linewidth=0)
+            least, most = ([end(t.nanoseconds) for t in mine] for end in (min, max))
+            axes.fill_between(places, least, most, color=colour, alpha=0.25, linewidth=0)
     style.log_scale(axes, "x")
     style.log_scale(axes, "y")
 

@@ -109,19 +109,22 @@ def _against_truth(axes: Axes, network: Network, samples: Samples, title: str) -
 
 def _surface(axes: Axes, network: Network, samples: Samples, title: str) -> None:
     box = _frame(axes, network, samples, title)
-    grid = np.stack(np.meshgrid(*np.linspace(*box.T, RESOLUTION).T), axis=-1)
+    (left, right), (bottom, top) = box
+    across, up = np.linspace(left, right, RESOLUTION), np.linspace(bottom, top, RESOLUTION)
+    grid = np.stack(np.meshgrid(across, up), axis=-1)
     y = network.outputs(grid.reshape(-1, 2)).reshape(grid.shape[:2])
     ((low, high),) = _padded(samples.t, 0.02)
     image = axes.imshow(
-        y, style.SEQUENTIAL, vmin=low, vmax=high, extent=tuple(box.ravel()), origin="lower",
-        aspect="auto", interpolation="nearest",
+        y, style.SEQUENTIAL, vmin=low, vmax=high, extent=(left, right, bottom, top),
+        origin="lower", aspect="auto", interpolation="nearest",
     )  # fmt: skip
     many = len(samples.t) > 100
     faintness = float(np.clip(30 / network.hidden, 0.15, 1))
     kinks = LineCollection(_kinks(network, box), color="white", linewidth=0.9, alpha=faintness)
     axes.add_collection(kinks, autolim=False)
     axes.scatter(
-        *samples.x.T, _dot_size(len(samples.t)), samples.t, cmap=image.cmap, norm=image.norm,
+        samples.x[:, 0], samples.x[:, 1], _dot_size(len(samples.t)), samples.t,
+        cmap=style.SEQUENTIAL, vmin=low, vmax=high,
         edgecolors=style.INK if many else style.RED, linewidths=0.3 if many else 1.5, zorder=3,
     )  # fmt: skip
     _colour_bar(axes, image, style.short(network.target))
@@ -133,7 +136,8 @@ def _error_map(axes: Axes, network: Network, samples: Samples, title: str) -> No
     # A few extreme errors would wash out all the others.
     most = np.sort(np.abs(error))[int(0.995 * len(error))] or 1e-16
     dots = axes.scatter(
-        *samples.x.T, 3 * _dot_size(len(error)) ** 0.8, error, cmap=style.DIVERGING, vmin=-most, vmax=most,
+        samples.x[:, 0], samples.x[:, 1], 3 * _dot_size(len(error)) ** 0.8, error,
+        cmap=style.DIVERGING, vmin=-most, vmax=most,
         edgecolors=style.INK, linewidths=0 if len(error) > 500 else 0.5,
     )  # fmt: skip
     _colour_bar(axes, dots, f"output − target (units of {style.short(network.target)})")

@@ -7,14 +7,17 @@ Once they stall, each begins by replacing a few units, and is kept only if it en
 import numpy as np
 
 from fastbp import randomness
+from fastbp.blockwise import Blockwise
 from fastbp.engines.protocol import Flags, State
-from fastbp.lm.objective import Objective, objective_on
+from fastbp.lm.blas import one_blas_thread
+from fastbp.lm.objective import Objective
 from fastbp.lm.recycling import recycle
 from fastbp.samples import Floats, Samples
 from fastbp.settings import Settings
 
 STEPS = 12
 FIRST_DAMPING, LEAST_DAMPING = 1e-3, 1e-12  # shares of the mean curvature
+UP, DOWN = 4, 2  # factors on the damping after a step that fails, and one that succeeds
 REFUSALS = 8  # a round ends when this many ever shorter steps all fail
 STALLED = 0.03  # a round that gains less than this share of the loss has stalled
 SETTLED = 1e-4  # and a step that gains less than this ends its round
@@ -22,12 +25,12 @@ SETTLED = 1e-4  # and a step that gains less than this ends its round
 
 def train(
     state: State, samples: Samples, settings: Settings, done: int, snapshot: Flags,
-    stop: Flags, threads: int,
+    pool: Blockwise,
 ) -> Floats:  # fmt: skip
     """Like an engine's `train`, for one network."""
     theta, (damping, stalled) = state.theta[0], state.warmth
-    snapshots = []
-    with objective_on(samples, settings, stop, threads) as objective:
+    objective, snapshots = Objective(samples, settings, pool), []
+    with one_blas_thread:
         loss = objective.loss(theta)
         for epoch, wanted in enumerate(snapshot, done):
             if stalled:
@@ -42,7 +45,7 @@ def train(
                 theta[:], loss = trial, trial_loss
             if wanted:
                 snapshots.append(theta.copy())
-            if stop[0]:
+            if pool.stop[0]:
                 break
     state.warmth[:] = damping, stalled
     return np.reshape(snapshots, (-1, *state.theta.shape))
@@ -57,17 +60,17 @@ def descend(
         curvature, slope = objective.quadratic(theta)
         diagonal = curvature.diagonal().copy()
         for _ in range(REFUSALS):
-            if objective.stop[0] or not 0 < diagonal.mean() < np.inf:
+            if objective.pool.stop[0] or not 0 < diagonal.mean() < np.inf:
                 return theta, loss, damping
             np.fill_diagonal(curvature, diagonal + damping * diagonal.mean())
             trial = theta - np.linalg.solve(curvature, slope)
             if (trial_loss := objective.loss(trial)) < loss:
                 break
-            damping *= 4
+            damping *= UP
         else:
             return theta, loss, FIRST_DAMPING
         gain = loss - trial_loss
-        theta, loss, damping = trial, trial_loss, max(damping / 5, LEAST_DAMPING)
+        theta, loss, damping = trial, trial_loss, max(damping / DOWN, LEAST_DAMPING)
         if gain < SETTLED * loss or loss - steps_left * gain > rival:
             break
     return theta, loss, damping

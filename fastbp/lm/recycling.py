@@ -15,6 +15,7 @@ from fastbp.weights import join, split
 MOST_ROWS = 2048  # a random part of a larger set is enough to choose by
 MOST_REPLACED = 3
 CANDIDATES = 32  # of each random kind
+CONSTANT = 1e-12  # an input that spans no more than this gets no weight
 RIDGE = 1e-9  # keeps the fit well posed when units are dead or alike
 
 
@@ -39,7 +40,7 @@ def recycle(theta: Floats, samples: Samples, settings: Settings, bits: np.random
     gram += (RIDGE * gram.diagonal().mean() + settings.lam + 1e-300) * np.eye(len(gram))
     chosen = _choose(gram, target, N, bits)
     w2 = np.linalg.solve(gram[np.ix_(chosen, chosen)], target[chosen])
-    # A unit does the same at any scale; the penalty is least when both its layers are equal in size.
+    # A unit does the same at any scale; the penalty is least when its two layers match in size.
     size = np.sqrt(np.abs(w2)) + RIDGE
     units = units[chosen] * size[:, None]
     return join(units[:, :-1], units[:, -1], w2 / size, t.mean() - w2 @ h_mean[chosen])
@@ -51,6 +52,7 @@ def _candidates(units: Floats, x: Floats, residual: Floats, bits: np.random.PCG6
         units[integers(bits, CANDIDATES, len(units))] * np.sign(centred(bits, CANDIDATES))[:, None]
     )
     new = np.concatenate([shifted, centred(bits, shifted.size).reshape(shifted.shape)])
+    new[:, :-1] *= np.ptp(x[:, :-1], axis=0) > CONSTANT
     misfit = np.cumsum(np.abs(residual))
     through = x[np.searchsorted(misfit, misfit[-1] * uniform(bits, len(new)))]
     new[:, -1] -= np.einsum("ci,ci->c", new, through)

@@ -88,19 +88,19 @@ def search(
     workers = Workers(task, base.thread_count, executor=executor)
     race = Race(workers, grid, bool(grid.estimated) if drop is None else drop, average, progress)
 
-    def result() -> Search:
+    def result(**sets: Samples) -> Search:
         runs = {learner: learner.run(task) for learner in race.learners if learner.began}
         ranked = [runs[learner] for learner in race.ranking(runs)]
         members = [run for run in ranked if run.settings.hidden == ranked[0].settings.hidden]
         members = [run for run in members if run.status != "diverged"][:average] or ranked[:1]
-        best = averaged(members, training, held_out)
+        best = averaged(members, **sets)
         return Search(list(runs.values()), members, best, training, held_out, grid.estimated)
 
     try:
         race.run()
     except KeyboardInterrupt:
         raise Interrupted(result() if any(m.usable for m in race.learners) else None) from None
-    found = result()
+    found = result(train=training, validation=held_out)
     found.best.checked()
     if len(found.members) < average:
         warn(f"only {len(found.members)} networks did not diverge, so only those are averaged")

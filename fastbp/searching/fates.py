@@ -1,4 +1,4 @@
-"""For a problem with an exact solution, such as XOR: which starts found it, and why others did not."""
+"""For a problem with an exact solution, such as XOR: which starts found it, and why not."""
 
 from collections import Counter
 

@@ -78,7 +78,7 @@ class Race:
         ranked = self.ranking(m for m in self.learners if not m.status)
         count = max(self.keep, GOING_ON * len(ranked))
         count = self.lanes * math.ceil(count / self.lanes)
-        # The η that leads early is often too large to win, so each η keeps its own best in the race.
+        # The η that leads early is often too large to win, so each η keeps its own best.
         champions = {(m.settings.hidden, m.settings.eta): m for m in reversed(ranked)}.values()
         hope = HOPELESS * min((m.best.validation_loss for m in ranked), default=0)
         spared = {m for m in champions if m.best.validation_loss <= hope}

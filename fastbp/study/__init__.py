@@ -25,7 +25,7 @@ def measure(
     seed: int = 0,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Study:
-    """Study `problem`, multiplication unless given, for about `seconds` plus the time to compile."""
+    """Study `problem`, by default multiplication, for about `seconds` plus compile time."""
     problem = problem or problems.multiplication(seed=seed)
     own = {name: problem.defaults.get(name) for name in ("hidden", "output", "scale")}
     settings = make_settings(own | {"seed": seed} | ({} if hidden is None else {"hidden": hidden}))
@@ -49,11 +49,11 @@ def measure(
     shapes += [("N", n, D, B) for n in HIDDEN_SWEEP for B in (1, D)]
     shapes += [("D", N, rows, B) for rows in ROW_SWEEP for B in (1, rows)]
     timings, jobs = [], []
-    for done, (sweep, *shape) in enumerate(shapes):
+    for done, (sweep, n, rows, B) in enumerate(shapes):
         progress(0.5 * done / len(shapes))
-        job = Job.make(task, settings, *shape, seconds=timing.SECONDS * effort)
+        job = Job.make(task, settings, n, rows, B, seconds=timing.SECONDS * effort)
         jobs += [job] * (sweep == "batch size")
-        timings += [Timing(sweep, name, *shape, job.times(name)) for name in IN_PROCESS]
+        timings += [Timing(sweep, name, n, rows, B, job.times(name)) for name in IN_PROCESS]
     for job, times in zip(jobs, uncompiled_times(jobs), strict=True):
         timings.append(Timing("batch size", "uncompiled", N, D, job.B, times))
     progress(0.6)

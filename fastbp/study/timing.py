@@ -49,7 +49,7 @@ class Job:
         return [1e9 * seconds / samples for seconds, samples in runs]
 
     def run(self, contender: str, batches: int) -> tuple[float, int]:
-        """Train on about that many batches from the starting weights. Returns seconds and samples."""
+        """Train afresh on about that many batches. Returns the seconds and the samples."""
         rows = min(batches * self.B, len(self.samples.t))  # a slow contender gets part of an epoch
         count = batches * self.B // rows
         samples = Samples(self.samples.x[:rows], self.samples.t[:rows])

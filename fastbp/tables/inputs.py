@@ -1,9 +1,7 @@
 """From cells to a network's inputs, once it is known how each column is encoded."""
 
 import csv
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
@@ -11,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbp import limits
+from fastbp.blockwise import Blockwise, blocks, usable_cores
 from fastbp.columns import Column, input_names
 from fastbp.samples import Floats, Samples
 from fastbp.tables.names import Vocabulary, counted, listed
@@ -71,8 +70,8 @@ class Rows:
 def _compacted(x: Floats, keep: NDArray[np.bool_]) -> Floats:
     """x[keep], moved up within x itself, since fresh memory costs more than the copy."""
     end = 0
-    for start in range(0, len(x), BLOCK):
-        kept = x[start : start + BLOCK].compress(keep[start : start + BLOCK], axis=0)
+    for block in blocks(len(x), BLOCK):
+        kept = x[block].compress(keep[block], axis=0)
         x[end : end + len(kept)] = kept
         end += len(kept)
     return x[:end]
@@ -97,13 +96,12 @@ def encode(
     if target is not None:
         jobs.append((t, table.number_reader(target)))
 
-    def fill(start: int) -> None:
-        block = slice(start, start + BLOCK)
+    def fill(block: slice) -> None:
         for values, read in jobs:
             values[block] = read(block)
 
-    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-        list(pool.map(fill, range(0, len(table), BLOCK)))
+    with Blockwise(usable_cores()) as pool:
+        list(pool.each(fill, len(table), BLOCK))
     return rows
 
 

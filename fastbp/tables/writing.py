@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from fastbp.blockwise import blocks
 from fastbp.columns import Column
 from fastbp.files import StrPath, replacing
 from fastbp.samples import Floats
@@ -23,13 +24,13 @@ def write_csv(
 ) -> None:
     """Write numbers and text to a binary file, or replace a path. None and NaN stay empty."""
 
-    def blocks() -> Iterator[str]:
+    def texts() -> Iterator[str]:
         yield _lines([map(_cell, header)])
         remaining = iter(rows)
         while block := list(islice(remaining, BLOCK)):
             yield _lines(map(_cell, row) for row in block)
 
-    _write(destination, blocks())
+    _write(destination, texts())
 
 
 def write_results(
@@ -54,8 +55,7 @@ def results_text(
         output = "model " + output
     header = escaped_apart(names)[: len(columns) + (t is not None)]
     yield _lines([map(_cell, [*header, output])])
-    for start in range(0, len(x), BLOCK):
-        rows = slice(start, start + BLOCK)
+    for rows in blocks(len(x), BLOCK):
         results = [_numbers(values[rows]) for values in (t, y) if values is not None]
         yield _lines(zip(*_decoded(columns, x[rows]), *results, strict=True))
 
@@ -86,10 +86,10 @@ def _lines(rows: Iterable[Iterable[str]]) -> str:
     return "\n".join(map(",".join, rows)) + "\n"
 
 
-def _write(destination: StrPath | BinaryIO, blocks: Iterable[str]) -> None:
+def _write(destination: StrPath | BinaryIO, texts: Iterable[str]) -> None:
     if isinstance(destination, str | os.PathLike):
         with replacing(destination) as file:
-            _write(file, blocks)
+            _write(file, texts)
     else:
-        for block in blocks:
-            destination.write(block.encode(errors="backslashreplace"))
+        for text in texts:
+            destination.write(text.encode(errors="backslashreplace"))

@@ -85,12 +85,14 @@ def require_averageable(settings: Settings, count: int) -> None:
         raise ValueError("only networks with a linear output can be averaged into one")
 
 
-def averaged(runs: list[Run], training: Samples, validation: Samples | None = None) -> Run:
-    """The first run, with the mean of all their networks as its `network`."""
+def averaged(runs: list[Run], **sets: Samples) -> Run:
+    """The first run, with the mean of all their networks as its `network`.
+
+    The mean's losses are measured on `sets`, and have no penalty.
+    """
     if len(runs) == 1:
         return runs[0]
     leader = copy.copy(runs[0])
     network = leader.network = mean_network([run.network for run in runs])
-    sets = {"train": training, "validation": validation}
-    network.losses = {name: network.loss(*samples) for name, samples in sets.items() if samples}
+    network.losses = {name: network.loss(*samples) for name, samples in sets.items()}
     return leader

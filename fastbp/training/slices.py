@@ -9,16 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbp import engines, randomness
+from fastbp.blockwise import Blockwise
 from fastbp.engines.protocol import Epochs, Flags, Rule, State
-from fastbp.samples import Floats, Samples
+from fastbp.samples import Floats
 from fastbp.settings import Settings
 from fastbp.training import history
 from fastbp.training.learner import Learner
+from fastbp.training.losses import mean_squared_errors
 from fastbp.training.task import Task
 
 SLICE_SECONDS = 0.05
 SNAPSHOT_DOUBLES = 1_000_000  # in one slice
-TERMS_PER_CALL = 30_000_000  # samples × weights that an engine gets through in a moment
+FIRST_SLICE_TERMS = 30_000_000  # samples × weights that the simd engine gets through in a moment
 # Decaying weights stick at subnormal values, on which arithmetic is slow. They are zeroed at fixed
 # epochs, about this many samples apart, or this many steps for the fast-decaying moments.
 VANISHED, FLUSH_SAMPLES, FLUSH_STEPS = 1e-100, 2**20, 2**14
@@ -29,9 +31,9 @@ def advance(
 ) -> list[Learner]:
     """Train networks that differ only in η, λ and start, to epoch `until` or for `seconds`."""
     deadline = time.perf_counter() + seconds
-    slicer = Slicer(task, group[0].settings, stop, threads)
     # A network that diverges overflows. That is noticed in its loss, and is no cause for a warning.
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), Blockwise(threads, stop) as pool:
+        slicer = Slicer(task, group[0].settings, pool)
         if not group[0].began:
             thetas = np.array([[learner.theta for learner in group]])
             slicer.record(group, np.zeros(1, np.int64), thetas)
@@ -43,10 +45,9 @@ def advance(
 
 
 class Slicer:
-    def __init__(self, task: Task, settings: Settings, stop: Flags, threads: int) -> None:
-        self.task, self.settings, self.stop, self.threads = task, settings, stop, threads
+    def __init__(self, task: Task, settings: Settings, pool: Blockwise) -> None:
+        self.task, self.settings, self.pool, self.stop = task, settings, pool, pool.stop
         self.engine = engines.get(settings.engine)
-        self.relu_output = settings.output == "relu"
         self.D = len(task.training.t)
         self.B = settings.batch(self.D)
         samples = FLUSH_SAMPLES
@@ -55,7 +56,7 @@ class Slicer:
         self.flush_every = max(1, samples // self.D)
         self.length = 1  # in epochs; it adapts to the time that slices take
         if self.engine.LANES > 1 and settings.optimizer != "lm":
-            self.length += TERMS_PER_CALL // (self.D * settings.hidden * (task.inputs + 2))
+            self.length += FIRST_SLICE_TERMS // (self.D * settings.hidden * (task.inputs + 2))
 
     def train(self, group: list[Learner], until: int) -> None:
         began, done = time.perf_counter(), group[0].epoch
@@ -90,11 +91,11 @@ class Slicer:
         if settings.optimizer == "lm":
             from fastbp import lm
 
-            return lm.train(state, training, settings, done, snapshot, self.stop, self.threads)
+            return lm.train(state, training, settings, done, snapshot, self.pool)
         eta, lam = (np.array([m.settings[name] for m in group]) for name in ("eta", "lam"))
         count = len(snapshot)
         epochs = Epochs(self._orders(done, count), rates(settings, done, count), snapshot)
-        rule = Rule(eta, lam, self.B, self.relu_output, self.stop)
+        rule = Rule(eta, lam, self.B, settings.output == "relu", self.stop)
         return self.engine.train(state, training, rule, epochs)
 
     def _orders(self, done: int, count: int) -> NDArray[np.uint32]:
@@ -111,25 +112,15 @@ class Slicer:
         thetas = np.ascontiguousarray(snapshots).reshape(S * K, P)
         lams = np.array([learner.settings.lam for learner in group] * S)
         points = np.zeros((S * K, 3))
-        points[:, 1] = self._mean_squared_errors(thetas, self.task.training)
+        points[:, 1] = mean_squared_errors(thetas, self.task.training, self.settings, self.pool)
         points[:, 1] += self.engine.penalties(thetas, lams)
-        if self.task.validation:
-            points[:, 2] = self._mean_squared_errors(thetas, self.task.validation)
+        if validation := self.task.validation:
+            points[:, 2] = mean_squared_errors(thetas, validation, self.settings, self.pool)
         points = points.reshape(S, K, 3) * self.task.loss_unit
         points[:, :, 0] = epochs[:, None]
         if not self.stop[0]:
             for k, learner in enumerate(group):
                 learner.record(self.task, points[:, k], snapshots[:, k])
-
-    def _mean_squared_errors(self, thetas: Floats, samples: Samples) -> Floats:
-        totals, (x, t) = np.zeros(len(thetas)), samples
-        rows = max(64, TERMS_PER_CALL // thetas.size)
-        for first in range(0, len(t), rows):
-            if self.stop[0]:
-                break
-            block = Samples(x[first : first + rows], t[first : first + rows])
-            self.engine.add_squared_errors(totals, thetas, block, self.relu_output)
-        return totals / len(t)
 
 
 def rates(settings: Settings, done: int, count: int) -> Floats:

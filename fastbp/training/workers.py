@@ -64,6 +64,8 @@ class Workers:
         for peers in alike.values():
             settings = peers[0].settings
             lanes = 1 if settings.optimizer == "lm" else engines.get(settings.engine).LANES
+            if len(peers) <= self.threads:  # a thread to itself beats a lane
+                lanes = 1
             for first in range(0, len(peers), lanes):
                 yield peers[first : first + lanes]
 

@@ -1,0 +1,78 @@
+"""Threads, processes and a Dask cluster all give the bits of a plain call."""
+
+import json
+import multiprocessing
+import os
+import signal
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import fastbp
+from tests.helpers import bits, smooth_data
+
+DATA = smooth_data(80, 2)
+
+
+def search_bits(seed=0, **more):
+    found = fastbp.search(*DATA, **{"epochs": 100, "starts": 3, "seed": seed} | more)
+    return [[*bits(run), run.status] for run in found.runs]
+
+
+def lm_bits(seed):
+    return search_bits(seed, optimizer="lm", epochs=4, starts=1)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize("kind", ["thread", *multiprocessing.get_all_start_methods()[:2]])
+def test_calls_from_threads_and_processes_and_as_an_executor(kind):
+    expected = [[function(seed) for seed in range(3)] for function in (search_bits, lm_bits)]
+    pool = (
+        ThreadPoolExecutor(3)
+        if kind == "thread"
+        else ProcessPoolExecutor(2, multiprocessing.get_context(kind))
+    )
+    with pool:
+        assert [
+            list(pool.map(function, range(3))) for function in (search_bits, lm_bits)
+        ] == expected
+        assert search_bits(executor=pool) == expected[0][0]
+
+
+@pytest.fixture(scope="module")
+def client():
+    dask = pytest.importorskip("distributed")
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    with (
+        dask.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster,
+        dask.Client(cluster) as client,
+    ):
+        yield client
+
+
+def test_run_on_a_scheduler(fastbp_command, client):
+    line = "run mul --epochs 40 --no-plots --out"
+    fastbp_command(f"{line} here")
+    before = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    fastbp_command(f"{line} there --scheduler {client.scheduler.address}")
+    assert client.run(lambda dask_worker: dask_worker.state.executed_count) != before
+    assert json.loads(Path("there/model.json").read_text()) == json.loads(
+        Path("here/model.json").read_text()
+    )
+
+
+def test_a_worker_killed_midway(client):
+    victims, settings = (
+        list(client.run(os.getpid).values())[:1],
+        {"epochs": 30_000, "starts": 8, "drop": False},
+    )
+
+    def kill_one(share):
+        if victims and 0 < share < 0.9:
+            os.kill(victims.pop(), signal.SIGKILL)
+
+    assert search_bits(
+        executor=client.get_executor(), progress=kill_one, **settings
+    ) == search_bits(**settings)
+    assert not victims

@@ -1,0 +1,247 @@
+"""`run`, as a user types it."""
+
+import csv
+import json
+import re
+import shlex
+from html import unescape
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from fastbp.cli import COMMANDS
+from tests.helpers import python
+
+QUICK = "--epochs 30 --no-plots"
+
+
+def write_table(path, rows=150, header="size,colour,price", seed=0):
+    rng = np.random.default_rng(seed)
+    size, red = rng.uniform(-3, 3, rows), rng.random(rows) < 0.5
+    lines = [
+        f"{s:.3f},{'red' if r else 'blue'},{s * s + 5 * r:.3f}"
+        for s, r in zip(size, red, strict=True)
+    ]
+    Path(path).write_text("\n".join([header, *lines]) + "\n")
+
+
+def test_xor_does_all_that_the_homework_asks(fastbp_command):
+    printed, folder = fastbp_command("run xor --seed 5").out, Path("plots/xor")
+    assert {file.name for file in folder.iterdir()} == {
+        "model.json", "history.csv", "test.csv", "report.html",
+        "loss.png", "fit.png", "network.png", "search.png",
+    }  # fmt: skip
+    model, page = (
+        json.loads((folder / "model.json").read_text()),
+        (folder / "report.html").read_text(),
+    )
+    assert model["losses"]["test"] <= 1e-6
+    assert re.search(r"η = .*, λ = .*, T = \d", printed)
+    assert re.search(r"Solved by \d+ of 128 starts", printed)
+    assert "Departs from the homework by shuffling (--no-shuffle), many starts" in printed
+    for number in [
+        *np.ravel(model["w1"]).tolist(),
+        *model["b2"],
+        *model["w2"],
+        model["b3"],
+        model["losses"]["test"],
+    ]:
+        assert repr(number) in printed
+        assert repr(number) in page
+    history = np.loadtxt(folder / "history.csv", delimiter=",", skiprows=1)
+    assert history[history[:, 2].argmin(), 0] == model["settings"]["best_epoch"]
+    assert not re.search(r'(src|href)="(?!data:)', page)
+
+
+def test_mul_learns_and_its_outputs_can_be_repeated(fastbp_command):
+    result = fastbp_command("run mul --json --no-plots --epochs 2000 --seed 3")
+    assert result["test_rmse"] < 80
+    assert [
+        result["settings"][key] for key in ("optimizer", "batch_size", "hidden", "average")
+    ] == ["gd", 1, 20, 1]
+    again = fastbp_command("predict plots/mul/model.json plots/mul/test.csv --json")
+    rows = np.loadtxt("plots/mul/test.csv", delimiter=",", skiprows=1)
+    assert (again["loss"], again["outputs"]) == (result["test_loss"], rows[:, 3].tolist())
+
+    m = json.loads(Path("plots/mul/model.json").read_text())
+    y = np.maximum(0, rows[:, :2] @ np.array(m["w1"]).T + m["b2"]) @ m["w2"] + m["b3"]
+    assert np.abs(y - rows[:, 3]).max() < 1e-12 * rows[:, 2].std()
+    assert result["exact_share"] == np.mean(np.round(y) == rows[:, 2])
+
+
+def test_mul_takes_its_sizes_and_shows_factors_of_0_1_and_below(fastbp_command):
+    printed = fastbp_command(f"run mul -M 12 -D 100 -V 30 -G 50 {QUICK}").out
+    assert "D = 100, V = 30, G = 50" in printed
+    shown = np.array(re.findall(r"^ +(-?\d+) +(-?\d+) +-?\d+ +\S+$", printed, re.MULTILINE), int)
+    assert {0, 1} <= set(shown.flat)
+    assert -12 < shown.min() < 0
+
+
+def test_options_turn_every_departure_off(fastbp_command):
+    printed = fastbp_command(f"run mul --output relu --no-scale --no-shuffle --starts 1 {QUICK}")
+    assert "Departs" not in printed.out
+    assert re.search(r"\d+ of 1,000 training targets are negative.*linear output", printed.err)
+
+
+def test_a_stalled_start_is_never_called_solved(fastbp_command):
+    causes = set()
+    for seed in range(16):
+        printed = fastbp_command(
+            f"run xor --starts 1 --eta 0.05 --lam 0 --no-plots --seed {seed} --out {seed}"
+        ).out
+        solved = json.loads(Path(f"{seed}/model.json").read_text())["losses"]["test"] <= 1e-6
+        assert ("solved" in printed.lower()) == solved
+        causes |= set(
+            re.findall("because (the output relu|a hidden unit|the loss has stopped)", printed)
+        )
+        assert solved or "because" in printed
+    assert len(causes) >= 2
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["--optimizer lm", "--optimizer adam --batch-size full", "--optimizer momentum --batch-size 2"],
+)
+def test_other_optimizers_solve_xor(fastbp_command, options):
+    assert fastbp_command(f"run xor {options} --no-plots --json")["solved"]
+
+
+def test_a_table_beats_its_baselines_and_round_trips(fastbp_command):
+    write_table("shop.csv")
+    result = fastbp_command("run shop.csv --json --epochs 300")
+    assert result["test_rmse"] < 0.1 * result["linear_rmse"] < 0.1 * result["mean_rmse"]
+    assert (
+        fastbp_command("predict plots/shop/model.json plots/shop/test.csv --json")["loss"]
+        == result["test_loss"]
+    )
+    assert fastbp_command("predict plots/shop/model.json --at 2,red --json")["outputs"] == [
+        pytest.approx(9, abs=0.3)
+    ]
+
+
+def test_the_generalization_set_has_no_say_and_baselines_are_least_squares(fastbp_command):
+    for seed, name in enumerate(["train.csv", "valid.csv", "a.csv", "b.csv"]):
+        write_table(name, seed=seed)
+    a, b = (
+        fastbp_command(
+            f"run train.csv --validation valid.csv --test {n}.csv --out {n} --json {QUICK}"
+        )
+        for n in "ab"
+    )
+    assert a["test_loss"] != b["test_loss"]
+    assert len({str(json.loads(Path(f"{n}/model.json").read_text())["w1"]) for n in "ab"}) == 1
+    train, test = (
+        np.array(
+            [
+                [1, size, colour == "red", price]
+                for size, colour, price in list(csv.reader(Path(name).read_text().split()))[1:]
+            ],
+            float,
+        )
+        for name in ("train.csv", "a.csv")
+    )
+    slopes = np.linalg.lstsq(train[:, :3], train[:, 3], rcond=None)[0]
+    assert a["linear_rmse"] == pytest.approx(
+        np.mean((test[:, :3] @ slopes - test[:, 3]) ** 2) ** 0.5
+    )
+    assert a["mean_rmse"] == pytest.approx(np.mean((train[:, 3].mean() - test[:, 3]) ** 2) ** 0.5)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,b\n1,2\n3,5\n",
+        "a,b,c\n" + "1,7,4\n2,7,4\n" * 20,
+        "a,b\n" + "".join(f"{1e9 + n},{n}e-12\n" for n in range(30)),
+    ],
+)
+def test_degenerate_tables_get_a_whole_folder(fastbp_command, text):
+    Path("t.csv").write_text(text)
+    result = fastbp_command("run t.csv --json")
+    assert result["test_rmse"] <= 0.05 * result["mean_rmse"]
+    assert Path("plots/t/report.html").exists()
+
+
+def test_names_stay_text_and_the_report_repeats_the_run(fastbp_command):
+    write_table("<b>$x.csv", header="$\\frac{$,<script>alert(1)</script>,=1+1 $^$")
+    fastbp_command("run '<b>$x.csv' --epochs 8 --average 2 --out first --animate")
+    page = Path("first/report.html").read_text()
+    assert "<script" not in page and "<b>" not in page
+    assert "&lt;script&gt;alert(1)" in page
+    assert "'=1+1" in Path("first/test.csv").read_text()
+    with Image.open("first/training.gif") as gif:
+        assert gif.n_frames > 3
+    command = shlex.split(unescape(re.search("<pre>(.*)</pre>", page)[1]))
+    again = fastbp_command(shlex.join(command[3:]) + " --json")
+    assert Path(again["out"], "model.json").read_text() == Path("first/model.json").read_text()
+
+
+def test_no_result_is_overwritten(fastbp_command):
+    assert [fastbp_command(f"run xor --json {QUICK}")["out"] for _ in range(2)] == [
+        str(Path("plots", name)) for name in ("xor", "xor-2")
+    ]
+    older = Path("plots/xor/model.json").read_text()
+    assert "earlier" in fastbp_command(f"run xor --seed 1 --out plots/xor {QUICK}").err
+    assert (
+        Path("plots/xor/earlier/model.json").read_text()
+        == older
+        != Path("plots/xor/model.json").read_text()
+    )
+    write_table("test.csv")
+    assert "would overwrite test.csv" in fastbp_command("run test.csv --out .", status=2).err
+
+
+def test_a_model_can_be_trained_further(fastbp_command):
+    first = fastbp_command(f"run mul --hidden 7 --json {QUICK}")
+    second = fastbp_command(f"run mul --initial plots/mul/model.json --json {QUICK}")
+    assert second["settings"]["hidden"] == 7
+    assert second["validation_loss"] < first["validation_loss"]
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("run mul --no-scale --eta 1", 1, "diverged at epoch 1 with eta = 1; try a smaller"),
+        ("run xor --eta -1", 2, "eta must be a positive number"),
+        ("run xor --eta fast", 2, "--eta"),
+        ("run xor --hidden 0", 2, "hidden must be"),
+        ("run xor --batch-size 0", 2, "batch_size must be"),
+        ("run xor --seed -1", 2, "seed must be"),
+        ("run xor --average 2", 2, "linear output"),
+        ("run xor -M 5", 2, "only to mul"),
+        ("run mul --target x", 2, "only to a table"),
+        ("run mul -M 10", 2, "only 361 pairs"),
+        ("run mul -D 0", 2, "D must be"),
+        ("run mul -D 999999999 -M 1000000", 2, "too many pairs"),
+        ("run mul --optimizer lm --hidden 999", 2, "adam"),
+        ("run mul --starts 99999", 2, "too many networks"),
+        ("run xro", 2, "not xor, mul or a file"),
+        ("run .", 2, "directory"),
+        ("study --batch-sizes 0", 2, "batch_size must be"),
+        ("explain none.json --at 1 --target 1", 2, "No such file"),
+        ("train", 2, "invalid choice"),
+    ],
+)
+def test_a_fault_is_one_line_and_writes_nothing(fastbp_command, line, status, message):
+    printed = fastbp_command(line, status)
+    (error,) = [text for text in printed.err.splitlines() if "compiling" not in text]
+    assert error.startswith("error: ") and message in error
+    assert (printed.out, list(Path().iterdir())) == ("", [])
+
+
+def test_no_plots_imports_no_matplotlib(tmp_path):
+    imports = python(
+        "-X", "importtime", "-m", "fastbp", "run", "xor", "--no-plots", cwd=tmp_path
+    ).stderr
+    assert "numba" in imports and "matplotlib" not in imports
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_gives_every_default(fastbp_command, capsys, command):
+    with pytest.raises(SystemExit):
+        fastbp_command(f"{command} --help")
+    options = re.split(r"\n  (?=-)", capsys.readouterr().out)[2:]
+    assert len(options) >= 3
+    assert all(re.search(r"\((default:|required)", option) for option in options)
