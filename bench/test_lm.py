@@ -19,7 +19,7 @@ from fastbp.scaling import Scaling
 
 networks = pytest.importorskip("sklearn.neural_network")
 
-SEEDS, LAMS, D, N = range(5), (0.0, 1e-6, 1e-4, 1e-3), 1000, 20
+SEEDS, LAMS, D, N = range(5), (0.0, 1e-6, 1e-4, 1e-3, 1e-2), 1000, 20
 TITLE = "Time to L-BFGS's final error, median over seeds (ms)"
 FUNCTIONS = {  # inputs, the function on [−1, 1], and the noise on its targets
     "damped wave": (1, lambda x: np.sin(7 * x[0]) * np.exp(-x[0]), 0),

@@ -1,6 +1,6 @@
 import sys
 
-from fastbp.cli import main
+from fastbp.cli import program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(program())

@@ -11,7 +11,7 @@ import numpy as np
 from fastbp.samples import Floats, Samples
 
 T = TypeVar("T")
-BLOCK_TERMS = 10_000_000  # rows × weights: long enough to be worth a thread, and still a moment
+BLOCK_TERMS = 30_000_000  # rows × weights: long enough to be worth a thread, and still a moment
 
 
 def usable_cores() -> int:

@@ -12,7 +12,7 @@ import numpy as np
 
 from fastbp.samples import Samples
 from fastbp.searching import Search, listed, search
-from fastbp.searching.grid import FirstGuesses
+from fastbp.searching.grid import FEWEST_VALUES, FirstGuesses
 from fastbp.settings import Settings, checked, make_settings
 from fastbp.training import Run, train_each
 from fastbp.training.run import averaged, require_averageable
@@ -22,21 +22,23 @@ SPREAD = 0.02
 ETAS = FirstGuesses((0.003, 0.01, 0.03))
 LAMS = FirstGuesses((1e-6, 1e-5, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2))
 STEPS, LARGE_TABLE = 30_000, 2_000  # past that many rows, steps grow as the root of the rows
+LONG_RUN = 800_000  # steps × inputs
 FEWEST_EPOCHS, MOST_EPOCHS_PER_ROW = 5, 20
 LM_DEFAULTS = {"starts": 2, "average": 2, "epochs": 40}
 
 
 def fit_all_rows(samples: Samples, **given: Any) -> Run:
     """Choose the settings on a fifth of the rows, then train the model anew on all of them."""
-    settings = table_settings(len(samples.t), given)
+    settings = table_settings(samples, given)
     chosen = _without_choice(settings) or _best_settings(search(*samples, **settings))
     runs = train_each(samples, None, chosen)
-    return averaged(
-        [run for run in runs if run.status != "diverged"] or runs[:1], train=samples
-    ).checked()
+    sound = [run for run in runs if run.status != "diverged"]
+    return averaged(sound or runs[:1], train=samples).checked()
 
 
-def table_settings(D: int, given: dict[str, Any]) -> dict[str, Any]:
+def table_settings(samples: Samples, given: dict[str, Any]) -> dict[str, Any]:
+    """Arguments for `search`: those given, over the defaults for a table of this size."""
+    D, I = samples.x.shape
     given = {name: value for name, value in given.items() if value is not None}
     steps = STEPS * math.sqrt(max(1, D / LARGE_TABLE))
     epochs = min(round(steps / math.ceil(D / BATCH_SIZE)), MOST_EPOCHS_PER_ROW * D)
@@ -45,7 +47,7 @@ def table_settings(D: int, given: dict[str, Any]) -> dict[str, Any]:
         "epochs": max(epochs, FEWEST_EPOCHS), "starts": STARTS, "average": AVERAGE,
         "spread": SPREAD,
         # Under a falling η, early losses say little about late ones. Only long runs drop any.
-        "drop": D > 10 * LARGE_TABLE,
+        "drop": steps * I > LONG_RUN,
     }  # fmt: skip
     if given.get("optimizer") == "lm":
         settings = LM_DEFAULTS | {"optimizer": "lm"}
@@ -57,7 +59,7 @@ def table_settings(D: int, given: dict[str, Any]) -> dict[str, Any]:
     settings |= given
     if "average" not in given:
         output = given.get("output", getattr(given.get("initial"), "output", "linear"))
-        most = _candidate_count(settings) or 3 * checked("starts", settings["starts"])
+        most = _candidate_count(settings) or FEWEST_VALUES * checked("starts", settings["starts"])
         settings["average"] = min(settings["average"], most) if output == "linear" else 1
     return settings
 

@@ -38,7 +38,7 @@ class Problem:
     def settings(self, **given: Any) -> dict[str, Any]:
         """Arguments for `search`: those given, over this problem's defaults."""
         if not self.homework:
-            return table_settings(len(self.training.t), given)
+            return table_settings(self.training, given)
         defaults = self.defaults | (self.lm_defaults if given.get("optimizer") == "lm" else {})
         if "initial" in given:  # it brings its own shape, and is the only start
             defaults = {

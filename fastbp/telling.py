@@ -93,8 +93,10 @@ def _exact_solution(outcome: Outcome, below: float) -> str:
 
 
 def loss_table(outcome: Outcome) -> Table:
+    # A mean of networks has no one λ, and so no loss (3).
+    names = LOSSES | ({"train": "training, no penalty"} if len(outcome.found.members) > 1 else {})
     losses = outcome.network.losses.items()
-    return ["", "loss", "its root"], [[LOSSES[n], repr(e), f"{e**0.5:.4g}"] for n, e in losses]
+    return ["", "loss", "its root"], [[names[n], repr(e), f"{e**0.5:.4g}"] for n, e in losses]
 
 
 def weight_table(outcome: Outcome) -> Table:

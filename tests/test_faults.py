@@ -24,7 +24,7 @@ ENDLESS = ["--epochs", "1000000000"]
 
 def with_hook(hook):
     """Python's arguments for the command line, after running `hook`."""
-    return "-c", f"import os, signal, sys, fastbp.cli\n{hook}\nsys.exit(fastbp.cli.main())"
+    return "-c", f"import os, signal, sys, fastbp.cli\n{hook}\nsys.exit(fastbp.cli.program())"
 
 
 def signal_during(module, function, name="SIGINT", call=1):

@@ -1,6 +1,7 @@
 """The command line. Each command is a module with `add_arguments` and `main`."""
 
 import argparse
+import gc
 import importlib
 import os
 import sys
@@ -22,14 +23,24 @@ COMMANDS = {
 DONE, FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 0, 1, 2, 130, 141
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def program() -> int:
+    """`main`, for a process that does nothing else."""
+    # Numba and matplotlib make so many lasting objects that collecting them, as they load and
+    # again at exit, would take a quarter of `run xor`.
+    gc.set_threshold(100_000)
+    status = main(sys.argv[1:])
+    gc.freeze()
+    return status
+
+
+def main(argv: Sequence[str]) -> int:
     """Run one command and return its exit status. Every foreseen fault is one line."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", FastbpWarning)
             warnings.showwarning = lambda message, *_, **__: note(str(message))
             show_log()
-            arguments = _parse(sys.argv[1:] if argv is None else argv)
+            arguments = _parse(argv)
             arguments.main(arguments)
             sys.stdout.flush()
     except KeyboardInterrupt:

@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.extending import overload, register_jitable
 
+from fastbp.engines import DIGEST_AT_IMPORT, source_digest
 from fastbp.engines.optimizers import adam, momentum, steer
 from fastbp.engines.protocol import run_epochs
 from fastbp.weights import hidden_count, split
@@ -114,11 +115,9 @@ class _CacheFiles:
 @functools.cache
 def _build() -> tuple[Any, ...]:
     """The sources that kernels are made from, and all else that changes their machine code."""
-    here = Path(__file__).parent
-    sources = [*sorted(here.glob("*.py")), here.parent / "weights.py"]
     options = ("BOUNDSCHECK", "CPU_NAME", "CPU_FEATURES", "ENABLE_AVX", "OPT")
     return (
-        hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest(),
+        (DIGEST_AT_IMPORT, source_digest()),
         [str(getattr(numba.config, option)) for option in options],
         numba.core.registry.cpu_target.target_context.codegen().magic_tuple(),
         numba.__version__,

@@ -26,9 +26,9 @@ def network(model: Network, x: ArrayLike | None = None) -> style.Picture:
     )
     units = _largest(np.abs(w2) * np.linalg.norm(w1, axis=1), MOST_UNITS)
     inputs = _largest(np.abs(w2) @ np.abs(w1), MOST_INPUTS)
-    dead = np.zeros(len(units), bool)
+    dead = np.zeros(model.hidden, bool)
     if x is not None:
-        dead = dead_units(model.theta, as_floats(x, "x").reshape(-1, model.inputs))[units]
+        dead = dead_units(model.theta, as_floats(x, "x").reshape(-1, model.inputs))
 
     picture = style.Picture(figsize=(7.2, 4.6 if len(units) <= 12 else 6.4), facecolor="white")
     axes = picture.add_axes((0.02, 0.08, 0.96, 0.83), xlim=(-0.9, 2.7), ylim=(1, 0))
@@ -46,7 +46,14 @@ def network(model: Network, x: ArrayLike | None = None) -> style.Picture:
     area = float(np.clip(2400 / max(len(units), len(inputs)), 60, 700))
     nodes = np.concatenate([left, middle, [right]])
     axes.scatter(nodes[:, 0], nodes[:, 1], area, color="white", edgecolors=style.INK, zorder=3)
-    axes.scatter(middle[dead, 0], middle[dead, 1], area / 2, color=style.INK, marker="x", zorder=4)
+    axes.scatter(
+        middle[dead[units], 0],
+        middle[dead[units], 1],
+        area / 2,
+        color=style.INK,
+        marker="x",
+        zorder=4,
+    )
 
     names = input_names(model.columns)
     for (_, height), i in zip(left, inputs, strict=True):

@@ -7,9 +7,9 @@ import numpy as np
 from fastbp.blockwise import Blockwise
 from fastbp.engines import loops
 from fastbp.engines.jit import Kernel
+from fastbp.losses import mean_squared_errors
 from fastbp.samples import Floats, Samples
 from fastbp.settings import Settings
-from fastbp.training.losses import mean_squared_errors
 from fastbp.weights import split
 
 # The Jacobian exists only a block of rows at a time. Below this many weights, a block must be

@@ -11,7 +11,7 @@ from fastbp.training.task import Task, two_digits
 
 ETA_RATIO, ETA_POWERS = 3, (-1, 0, 1, 2)  # round the safe η
 LAM_RATIO, LAMS = 10, (0.0, 1e-6, 1e-4)
-MOST_VALUES = 16  # on an axis that grows
+FEWEST_VALUES, MOST_VALUES = min(len(ETA_POWERS), len(LAMS)), 16  # on an estimated axis
 
 
 class FirstGuesses(tuple[float, ...]):

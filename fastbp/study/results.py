@@ -123,9 +123,9 @@ class Study:
         for mode in self.learning:
             epochs, seconds = mode.cost_of(self.goal)
             rows.append((
-                f"To loss {self.goal:.3g}, {self.mode_name(mode.B)}",
-                f"{1e3 * seconds:.3g} ms, {epochs:,.0f} epochs at η = {mode.eta:g}; "
-                f"lowest loss {mode.lowest_loss:.3g}",
+                f"To loss {_digits(self.goal)}, {self.mode_name(mode.B)}",
+                f"{_digits(1e3 * seconds)} ms, {epochs:,.0f} epochs at η = {mode.eta:g}; "
+                f"lowest loss {_digits(mode.lowest_loss)}",
             ))  # fmt: skip
         soonest = min(self.learning, key=lambda mode: mode.cost_of(self.goal)[1])
         lowest = min(self.learning, key=lambda mode: mode.lowest_loss)
@@ -154,3 +154,7 @@ class Study:
                     yield dict(zip(CSV_HEADER, (*known, *point), strict=True))
         for engine, seconds in self.compilations:
             yield {"measurement": "compiling", "contender": engine, "seconds": seconds} | shape
+
+
+def _digits(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= value < 1e9 else f"{value:.3g}"

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from fastbp import engines, randomness
 from fastbp.blockwise import Blockwise
 from fastbp.engines.protocol import Epochs, Flags, Rule, State
+from fastbp.losses import mean_squared_errors
 from fastbp.samples import Floats
 from fastbp.settings import Settings
 from fastbp.training import history
 from fastbp.training.learner import Learner
-from fastbp.training.losses import mean_squared_errors
 from fastbp.training.task import Task
 
 SLICE_SECONDS = 0.05

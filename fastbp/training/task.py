@@ -1,6 +1,7 @@
 """The data as training sees it, and the defaults that depend on it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -24,8 +25,6 @@ class Task:
     validation: Samples | None
     scaling: Scaling | None
     ranges: Floats  # of the raw training inputs
-    x_power: float  # 1 + |x|², for a typical sample
-    t_power: float  # the mean of t²
 
     @classmethod
     def prepare(cls, training: Samples, validation: Samples | None, settings: Settings) -> "Task":
@@ -35,10 +34,17 @@ class Task:
         if scaling:
             training = scaling.standardize(training)
             validation = validation and scaling.standardize(validation)
-        # A step on one far-out sample can undo all others, so such a sample counts for more.
-        powers = 1 + np.einsum("di,di->d", training.x, training.x)
-        x_power = max(powers.mean(), powers.max() / 20)
-        return cls(training, validation, scaling, ranges, x_power, np.square(training.t).mean())
+        return cls(training, validation, scaling, ranges)
+
+    @cached_property
+    def x_power(self) -> float:
+        """1 + |x|² for a typical sample. A far-out one can undo all others, so it counts too."""
+        powers = 1 + np.einsum("di,di->d", self.training.x, self.training.x)
+        return float(max(powers.mean(), powers.max() / 20))
+
+    @cached_property
+    def t_power(self) -> float:
+        return float(np.square(self.training.t).mean())
 
     @property
     def inputs(self) -> int:
