@@ -51,7 +51,9 @@ def measure(
     timings, jobs = [], []
     for done, (sweep, n, rows, B) in enumerate(shapes):
         progress(0.5 * done / len(shapes))
-        job = Job.make(task, settings, n, rows, B, seconds=timing.SECONDS * effort)
+        job = Job.make(
+            task, settings, n, rows, B, seconds=max(timing.SECONDS * effort, timing.SHORTEST)
+        )
         jobs += [job] * (sweep == "batch size")
         timings += [Timing(sweep, name, n, rows, B, job.times(name)) for name in IN_PROCESS]
     for job, times in zip(jobs, uncompiled_times(jobs), strict=True):

@@ -132,11 +132,11 @@ class Study:
         rows.append(("Fastest to that loss", self.mode_name(soonest.B)))
         rows.append(("Lowest loss", self.mode_name(lowest.B)))
         for compilation in self.compilations:
-            plain, numpy = (np.ceil(self.payback(compilation, r)) for r in ("uncompiled", "matmul"))
+            plain, numpy = (_epochs(self.payback(compilation, r)) for r in ("uncompiled", "matmul"))
             rows.append((
                 f"Compiling {compilation.engine}",
-                f"{compilation.seconds:.2g} s; repaid after {plain:,.0f} epochs against uncompiled "
-                f"loops, {numpy:,.0f} against @ ({self.mode_name(first)})",
+                f"{compilation.seconds:.2g} s; repaid {plain} against uncompiled "
+                f"loops, {numpy} against @ ({self.mode_name(first)})",
             ))  # fmt: skip
         return rows
 
@@ -158,3 +158,7 @@ class Study:
 
 def _digits(value: float) -> str:
     return f"{value:,.0f}" if 100 <= value < 1e9 else f"{value:.3g}"
+
+
+def _epochs(count: float) -> str:
+    return f"after {math.ceil(count):,} epochs" if math.isfinite(count) else "never"

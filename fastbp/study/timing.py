@@ -14,7 +14,7 @@ from fastbp.training.task import Task
 
 IN_PROCESS = ("numpy", "matmul", "loops", "simd")
 REPEATS, FEWEST_REPEATS = 7, 2
-SECONDS = 0.02  # for one repeat
+SECONDS, SHORTEST = 0.02, 0.003  # for one repeat; below the second, the call's own cost would show
 GENTLE = 1e-3  # times the safe η, so that no network converges or dies while it is timed
 
 
