@@ -1,5 +1,8 @@
 """Backpropagation for a one-hidden-layer ReLU network, as literal loops compiled by Numba."""
 
+import importlib
+from types import ModuleType
+
 from fastbp.errors import FastbpWarning, Interrupted, TrainingError
 from fastbp.explanation import explain
 from fastbp.gradient_check import check_gradient
@@ -23,3 +26,10 @@ __all__ = [
     "search",
     "train",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Parts that are slow to import, or rarely needed, load when they are first used."""
+    if name in ("estimator", "export", "figures", "problems", "study", "tables"):
+        return importlib.import_module(f"fastbp.{name}")
+    raise AttributeError(f"module 'fastbp' has no attribute {name!r}")

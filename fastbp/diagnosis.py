@@ -7,7 +7,7 @@ from fastbp.blockwise import blocks
 from fastbp.engines.numpy_engine import CACHED_TERMS
 from fastbp.engines.vectorized import forward
 from fastbp.samples import Floats
-from fastbp.weights import split
+from fastbp.weights import Weights, split
 
 DEAD_OUTPUT = "the output relu is dead (o2 < 0) on every sample, so nothing can be learned"
 
@@ -25,7 +25,8 @@ def dead_units(theta: Floats, x: Floats) -> NDArray[np.bool_]:
     net = split(theta, x.shape[1])
     dead = np.ones(len(net.b2), bool)
     for rows in blocks(len(x), CACHED_TERMS // len(theta)):
-        dead &= (forward(net, x[rows], False)[0] < 0).all(axis=0)
+        suspects = Weights(net.w1[dead], net.b2[dead], net.w2[dead], net.b3)
+        dead[dead] = (forward(suspects, x[rows], False)[0] < 0).all(axis=0)
         if not dead.any():
             break
     return dead

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbp import limits, randomness
-from fastbp.columns import Column, numbered_columns
+from fastbp.columns import Column, input_names, numbered_columns
 from fastbp.fitting import table_settings
 from fastbp.randomness import split_off
 from fastbp.samples import Samples
@@ -37,6 +37,10 @@ class Problem:
 
     def settings(self, **given: Any) -> dict[str, Any]:
         """Arguments for `search`: those given, over this problem's defaults."""
+        initial = given.get("initial")
+        if initial and initial.columns not in (self.columns, numbered_columns(initial.inputs)):
+            names = ", ".join(input_names(initial.columns))
+            raise ValueError(f"the initial model is for other inputs, or another order: {names}")
         if not self.homework:
             return table_settings(self.training, given)
         defaults = self.defaults | (self.lm_defaults if given.get("optimizer") == "lm" else {})

@@ -198,6 +198,10 @@ def test_a_model_can_be_trained_further(fastbp_command):
     second = fastbp_command(f"run mul --initial plots/mul/model.json --json {QUICK}")
     assert second["settings"]["hidden"] == 7
     assert second["validation_loss"] < first["validation_loss"]
+    Path("t.csv").write_text("a,b,t\n" + "1,2,3\n4,5,7\n" * 9)
+    fastbp_command(f"run t.csv {QUICK}")
+    swapped = fastbp_command("run t.csv --inputs b,a --initial plots/t/model.json", status=2)
+    assert "another order: a, b" in swapped.err
 
 
 @pytest.mark.parametrize(
