@@ -99,7 +99,8 @@ def table(
         samples, test = split_off(samples, held_out, seed, "generalization")
     if validation is None:
         samples, validation = split_off(samples, held_out, seed, "validation")
-    return Problem(name, samples, validation, test, homework=False)
+    columns = numbered_columns(samples.x.shape[1])
+    return Problem(name, samples, validation, test, columns, homework=False)
 
 
 def multiplication_table(M: int = 100) -> Samples:
@@ -117,10 +118,9 @@ def _draw_sets(bits: np.random.PCG64, M: int, sizes: list[int]) -> list[NDArray[
     side, zero = 2 * M - 1, M - 1  # `zero` is the row and the column of the factor 0
     examples = [max(1, min(int(EXAMPLE_SHARE * size), (M - 1) // 3)) for size in sizes]
     count = sum(examples)
-    others, flipped = (
-        randomness.distinct(bits, count, side - 1),
-        randomness.uniform(bits, count) < 0.5,
-    )
+    # The examples' other factors all differ, and no pair is a product both by 0 and by 1.
+    others = randomness.distinct(bits, count, side - 1)
+    flipped = randomness.uniform(bits, count) < 0.5
     others_but_zero = others + (others >= zero)
     others_but_one = others + (others >= zero + 1)
     by_zero = np.where(flipped, others_but_one * side + zero, zero * side + others_but_one)

@@ -89,6 +89,8 @@ def _exact_solution(outcome: Outcome, below: float) -> str:
     best = fate(outcome.found.best, outcome.problem.training.x, below)
     if best == SOLVED:
         return "No solution: the average takes in starts that stalled. Try --average 1."
+    if best == "still learning":
+        return f"No solution yet, because {CAUSES[best]}. Try more --epochs."
     return f"No solution: the best start stalled, because {CAUSES[best]}. Try more --starts."
 
 

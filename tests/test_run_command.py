@@ -249,3 +249,9 @@ def test_help_gives_every_default(fastbp_command, capsys, command):
     options = re.split(r"\n  (?=-)", capsys.readouterr().out)[2:]
     assert len(options) >= 3
     assert all(re.search(r"\((default:|required)", option) for option in options)
+
+
+@pytest.mark.parametrize("line", ["run --help", "run xor --no-plots"])
+def test_an_output_encoding_without_greek(tmp_path, line):
+    done = python("-m", "fastbp", *line.split(), env={"PYTHONIOENCODING": "ascii"}, cwd=tmp_path)
+    assert "\\u03b7" in done.stdout

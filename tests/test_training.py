@@ -228,6 +228,7 @@ def test_the_default_eta_is_safe_on_heavy_tails_and_correlated_inputs(
         ({"x": np.where(np.arange(60)[:, None] == 7, np.nan, X)}, r"x has NaN at \[7, 0\]"),
         ({"t": T * np.inf}, "t has an infinite value"),
         ({"x": X * 1e200}, "too large"),
+        ({"t": T * 1e-200}, "too little to square"),
         ({"x": X + 1j}, "complex"),
         ({"x": [[1, 2], [3]]}, "rectangular"),
         ({"x": X.astype(str)}, "real numbers"),

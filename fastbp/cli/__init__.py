@@ -3,6 +3,7 @@
 import argparse
 import gc
 import importlib
+import io
 import os
 import sys
 import warnings
@@ -28,6 +29,8 @@ def program() -> int:
     # Numba and matplotlib make so many lasting objects that collecting them, as they load and
     # again at exit, would take a quarter of `run xor`.
     gc.set_threshold(100_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # not every encoding has η
+        sys.stdout.reconfigure(errors="backslashreplace")
     status = main(sys.argv[1:])
     gc.freeze()
     return status

@@ -67,7 +67,4 @@ def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
 
 
 def _write(stream: TextIO, text: str) -> None:
-    encoding = stream.encoding or "utf-8"
-    print(
-        _CONTROL.sub(" ", text).encode(encoding, "backslashreplace").decode(encoding), file=stream
-    )
+    print(_CONTROL.sub(" ", text), file=stream)

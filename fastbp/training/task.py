@@ -114,6 +114,8 @@ def _check(training: Samples, validation: Samples | None, ranges: Floats, given:
     for values in (ranges, t, *(validation or ())):
         if (largest := max(values.max(), -values.min())) > LARGEST_VALUE:
             raise ValueError(f"the data holds {largest:.3g}, too large to square; change its units")
+    if 0 < (span := np.ptp(t)) < 1 / LARGEST_VALUE:
+        raise ValueError(f"the targets span {span:.3g}, too little to square; change their units")
     if given.scale:
         rows = D + (len(validation.t) if validation else 0)
         limits.require_memory("a standardized copy of the data", 8 * rows * (I + 3))

@@ -3,10 +3,12 @@
 Since only that thread receives Ctrl-C, no kernel and no compiler is ever cut short by it.
 """
 
+import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from queue import Empty, SimpleQueue
 
 import numpy as np
 
@@ -18,6 +20,7 @@ from fastbp.training.task import Task
 # A group goes back in the queue after this long. That evens out the load, and bounds what is lost
 # with a remote worker.
 TURN_SECONDS = 1.0
+REPORT_SECONDS = 0.1
 
 
 @dataclass
@@ -34,22 +37,30 @@ class Workers:
         stop = np.zeros(1, bool)
         spare = max(1, self.threads // max(1, len(groups)))
         pending: dict[Future[list[Learner]], list[Learner]] = {}
+        ended: SimpleQueue[Future[list[Learner]]] = SimpleQueue()
+        reported = time.monotonic()
+
+        def submit(group: list[Learner]) -> None:
+            future = executor.submit(advance, self.task, group, until, stop, spare, TURN_SECONDS)
+            pending[future] = group
+            future.add_done_callback(ended.put)
+
         with self._executor() as executor:
             try:
-                while groups or pending:
-                    for group in groups:
-                        job = advance, self.task, group, until, stop, spare, TURN_SECONDS
-                        pending[executor.submit(*job)] = group
-                    groups = []
-                    for future in wait(pending, 0.1, FIRST_COMPLETED).done:
+                for group in groups:
+                    submit(group)
+                while pending:
+                    with suppress(Empty):
+                        future = ended.get(timeout=REPORT_SECONDS)
                         group = pending.pop(future)
                         for learner, returned in zip(group, future.result(), strict=True):
                             learner.__dict__ = returned.__dict__  # another process returns a copy
                         if unfinished := [m for m in group if m.runs_until(until)]:
-                            groups.append(unfinished)
-                    if progress and until:
+                            submit(unfinished)
+                    if progress and (not pending or time.monotonic() > reported + REPORT_SECONDS):
                         done = sum(until if m.status else min(m.epoch, until) for m in learners)
-                        progress(done / (until * len(learners)))
+                        progress(done / max(1, until * len(learners)))
+                        reported = time.monotonic()
             finally:
                 stop[0] = True
                 for future in pending:
