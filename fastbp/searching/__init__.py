@@ -1,8 +1,10 @@
 """Training many networks at once, and choosing among them on the validation set."""
 
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from fastbp.searching.grid import FirstGuesses, Grid
 from fastbp.searching.race import Race
 from fastbp.settings import checked, make_settings
 from fastbp.training import Run
+from fastbp.training.learner import Learner
 from fastbp.training.run import averaged, require_averageable
 from fastbp.training.task import Task
 from fastbp.training.workers import Workers
@@ -25,19 +28,24 @@ VALIDATION_SHARE = 0.2
 
 @dataclass(eq=False, repr=False)
 class Search:
-    runs: list[Run]  # every network that was tried
     members: list[Run]  # the `average` best ones on validation, the best first
     best: Run  # the first member; with `average`, its `network` is the mean of all members
     training: Samples
     validation: Samples
-    estimated: tuple[str, ...]  # which of "eta" and "lam" fastbp chose the values for
+    _task: Task
+    _learners: list[Learner]
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        """Every network that was tried. Made on first use, so that Ctrl-C need not wait for it."""
+        return [learner.run(self._task) for learner in self._learners]
 
     def starts_like_best(self) -> list[Run]:
         """The runs that have the best one's N, η and λ."""
         return [run for run in self.runs if run.settings.cell == self.best.settings.cell]
 
     def __repr__(self) -> str:
-        return f"<Search of {len(self.runs):,} runs, best {self.best!r}>"
+        return f"<Search of {len(self._learners):,} runs, best {self.best!r}>"
 
 
 def search(
@@ -89,12 +97,12 @@ def search(
     race = Race(workers, grid, bool(grid.estimated) if drop is None else drop, average, progress)
 
     def result(**sets: Samples) -> Search:
-        runs = {learner: learner.run(task) for learner in race.learners if learner.began}
-        ranked = [runs[learner] for learner in race.ranking(runs)]
-        members = [run for run in ranked if run.settings.hidden == ranked[0].settings.hidden]
-        members = [run for run in members if run.status != "diverged"][:average] or ranked[:1]
+        began = [learner for learner in race.learners if learner.began]
+        leader, *others = race.ranking(began)
+        alike = (m for m in others if m.usable and m.settings.hidden == leader.settings.hidden)
+        members = [m.run(task) for m in (leader, *itertools.islice(alike, average - 1))]
         best = averaged(members, **sets)
-        return Search(list(runs.values()), members, best, training, held_out, grid.estimated)
+        return Search(members, best, training, held_out, task, began)
 
     try:
         race.run()

@@ -27,6 +27,7 @@ class Learner:
         self.best = self.last = Point(0, math.inf, math.inf)
         self.best_theta = self.last_theta = self.theta
         self.ceiling = math.inf
+        self.result: Run | None = None
 
     def runs_until(self, epoch: int) -> bool:
         """Whether there is work to do on it before it stands at `epoch`."""
@@ -74,7 +75,11 @@ class Learner:
         return count
 
     def run(self, task: Task) -> Run:
-        """The result so far. Its settings repeat it, even if it was ended from outside."""
+        """The result, once training is over. Its settings repeat it, however it was ended."""
+        self.result = self.result or self._conclude(task)
+        return self.result
+
+    def _conclude(self, task: Task) -> Run:
         status, settings = self.status or "interrupted", self.settings
         if status in ("dropped", "interrupted"):
             settings = settings.but(stop_after=self.last.epoch)
