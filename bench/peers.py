@@ -39,7 +39,7 @@ def pytorch(job):
     batches = list(zip(*(torch.tensor(a).split(job.B) for a in job.samples), strict=True))
 
     @torch.inference_mode()
-    def train(epochs):  # by hand and in place, which is several times faster than autograd
+    def train(epochs):  # by hand and in place, so that no autograd graph is built
         w1, b2, w2, b3 = (torch.tensor(part) for part in split(job.starts[0], job.I))
         for _ in range(epochs):
             for x, t in batches:

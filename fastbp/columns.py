@@ -20,6 +20,11 @@ def input_names(columns: Sequence[Column]) -> list[str]:
     return names
 
 
+def column_names(columns: Sequence[Column], target: str) -> list[str]:
+    """The names that a model looks for in a table's header, with the target's last."""
+    return [*(column.name for column in columns), target]
+
+
 def numbered_columns(count: int) -> tuple[Column, ...]:
     """The homework's names, x1 to xI, for inputs that have none."""
     return tuple(Column(f"x{i + 1}") for i in range(count))

@@ -9,7 +9,7 @@ import numpy as np
 from fastbp import __version__
 from fastbp.columns import input_names
 from fastbp.errors import import_extra
-from fastbp.files import StrPath, replacing, write_text
+from fastbp.files import StrPath, write_bytes, write_text
 from fastbp.network import Network
 from fastbp.samples import Floats
 
@@ -107,8 +107,7 @@ def to_onnx(network: Network, path: StrPath) -> None:
     )
     names = {"inputs": input_names(network.columns), "target": network.target}
     helper.set_model_props(model, {key: json.dumps(value) for key, value in names.items()})
-    with replacing(path) as file:
-        file.write(model.SerializeToString())
+    write_bytes(path, model.SerializeToString())
 
 
 def _initializer(values: Floats) -> str:

@@ -88,10 +88,10 @@ def test_results_read_back_exactly_and_hold_no_formula(path, names, categories, 
         assert not re.search(r"(^|[;\t\n])\s*[-=+@]", cell)
 
 
-def test_write_csv_keeps_every_digit():
-    file = io.BytesIO()
+def test_write_csv_keeps_every_digit(tmp_path):
+    file = tmp_path / "rows.csv"
     write_csv(file, ["epoch", "=loss"], [(np.int64(1), np.float64(0.1) + 0.2), (-2, None)])
-    assert file.getvalue() == b"epoch,'=loss\n1,0.30000000000000004\n-2,\n"
+    assert file.read_bytes() == b"epoch,'=loss\n1,0.30000000000000004\n-2,\n"
 
 
 def test_a_failed_write_leaves_the_older_file(tmp_path):

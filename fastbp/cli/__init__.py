@@ -27,7 +27,7 @@ DONE, FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 0, 1, 2, 130, 141
 def program() -> int:
     """`main`, for a process that does nothing else."""
     # Numba and matplotlib make so many lasting objects that collecting them, as they load and
-    # again at exit, would take a quarter of `run xor`.
+    # again at exit, would take a fifth of `run xor`.
     gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):  # not every encoding has η
         sys.stdout.reconfigure(errors="backslashreplace")

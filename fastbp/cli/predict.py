@@ -11,6 +11,7 @@ from fastbp.cli.console import note, say
 from fastbp.cli.folder import refuse_to_overwrite
 from fastbp.cli.parsing import add_json_option
 from fastbp.cli.table_options import add_reading_options, reading_options
+from fastbp.columns import column_names
 from fastbp.engines.vectorized import squared_errors
 from fastbp.network import Network, load
 from fastbp.samples import Floats
@@ -68,7 +69,7 @@ def main(arguments: argparse.Namespace) -> None:
 
 
 def _read(network: Network, arguments: argparse.Namespace) -> tuple[Floats, Floats | None]:
-    names = [*(column.name for column in network.columns), network.target]
+    names = column_names(network.columns, network.target)
     table = tables.read_table(arguments.table, expected=names, **reading_options(arguments))
     rows = tables.matching_rows(table, network.columns, network.target)
     for text in rows.notes:
@@ -82,8 +83,7 @@ def _outputs(network: Network, x: Floats) -> Floats:
     """NaN for the rows that lack an input."""
     complete = ~np.isnan(x).any(axis=1)
     y = np.full(len(x), np.nan)
-    with np.errstate(over="ignore", invalid="ignore"):
-        y[complete] = network.predict(x[complete], engine="numpy")
+    y[complete] = network.predict(x[complete], engine="numpy")
     if (overflowed := complete & ~np.isfinite(y)).any():
         raise ValueError(f"the inputs of row {overflowed.argmax() + 1} make the output overflow")
     return y

@@ -8,22 +8,20 @@ from pathlib import Path
 from fastbp import problems, tables
 from fastbp.cli import table_options
 from fastbp.cli.console import note
+from fastbp.columns import column_names
 from fastbp.problems import Problem
 
 SIZES = {
-    "M": "factors lie in (−M, M) (default: 100)",
-    "D": "training samples (default: 1000)",
-    "V": "validation samples (default: 200)",
-    "G": "generalization samples (default: 4000)",
+    "M": ("--bound", "factors lie in (−M, M) (default: 100)"),
+    "D": ("--train-size", "training samples (default: 1000)"),
+    "V": ("--validation-size", "validation samples (default: 200)"),
+    "G": ("--test-size", "generalization samples (default: 4000)"),
 }
 
 
 def add_problem_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("mul's data")
-    for (symbol, text), word in zip(
-        SIZES.items(), ("bound", "train", "validation", "test"), strict=True
-    ):
-        long_name = "--bound" if symbol == "M" else f"--{word}-size"
+    for symbol, (long_name, text) in SIZES.items():
         group.add_argument(
             f"-{symbol}", f"--{symbol}", long_name, type=int, metavar=symbol, help=text
         )
@@ -57,7 +55,7 @@ def chosen_problem(arguments: argparse.Namespace) -> Problem:
     notes, sets = list(data.notes), {}
     for role, path in files.items():
         if path is not None:
-            names = [*(column.name for column in data.columns), data.target]
+            names = column_names(data.columns, data.target)
             table = tables.read_table(path, expected=names, **reading)
             other = tables.matching_samples(table, data.columns, data.target)
             sets[role] = other.samples

@@ -48,11 +48,11 @@ def animate(
     frames: Iterable[tuple[int, Network]], x: ArrayLike, t: ArrayLike, path: StrPath
 ) -> None:
     """Write a GIF of (epoch, network) pairs, such as those that `fastbp.training.replay` yields."""
-    images = []
+    images, shown = [], as_samples(x, t).thinned(MOST_SAMPLES)
     for epoch, network in frames:
         picture, (axes,) = style.panels(width=5.8)
         draw = {1: _curve, 2: _surface}.get(network.inputs, _against_truth)
-        draw(axes, network, _shown(network, x, t), f"Epoch {epoch:,}")
+        draw(axes, network, _shown(network, *shown), f"Epoch {epoch:,}")
         images.append(Image.open(io.BytesIO(picture.png())).convert("RGB"))
     durations = [FRAME_MILLISECONDS] * (len(images) - 1) + [LAST_FRAME_MILLISECONDS]
     with replacing(path) as file:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fastbp.columns import Column
+from fastbp.columns import Column, column_names
 from fastbp.tables.inputs import Rows, TableData, encode, input_spans
 from fastbp.tables.names import Vocabulary, listed
 from fastbp.tables.notation import quoted
@@ -21,7 +21,7 @@ def matching_samples(table: Table, columns: Sequence[Column], target: str) -> Ta
 
 def matching_rows(table: Table, columns: Sequence[Column], target: str) -> Rows:
     """Every row of the table, with its target if there is such a column."""
-    names = [*(column.name for column in columns), target]
+    names = column_names(columns, target)
     found = _by_name(table, names)
     absent = [name for k, name in enumerate(names[:-1]) if k not in found]
     in_order = absent and not table.has_header and len(table.names) - len(columns) in (0, 1)

@@ -1,15 +1,13 @@
 """Writing CSV that keeps every digit, and in which no text is a spreadsheet formula."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import BinaryIO
 
 import numpy as np
 
 from fastbp.blockwise import blocks
-from fastbp.columns import Column
+from fastbp.columns import Column, column_names
 from fastbp.files import StrPath, replacing
 from fastbp.samples import Floats
 from fastbp.tables.inputs import input_spans
@@ -19,10 +17,8 @@ BLOCK = 10_000  # rows that are turned into text at a time
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 
 
-def write_csv(
-    destination: StrPath | BinaryIO, header: Sequence[str], rows: Iterable[Sequence[object]]
-) -> None:
-    """Write numbers and text to a binary file, or replace a path. None and NaN stay empty."""
+def write_csv(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write numbers and text. None and NaN stay empty."""
 
     def texts() -> Iterator[str]:
         yield _lines([map(_cell, header)])
@@ -30,11 +26,11 @@ def write_csv(
         while block := list(islice(remaining, BLOCK)):
             yield _lines(map(_cell, row) for row in block)
 
-    _write(destination, texts())
+    _write(path, texts())
 
 
 def write_results(
-    destination: StrPath | BinaryIO,
+    path: StrPath,
     columns: Sequence[Column],
     target: str,
     x: Floats,
@@ -42,14 +38,14 @@ def write_results(
     y: Floats,
 ) -> None:
     """Write the inputs as the user's own columns, the target if there is one, and the output."""
-    _write(destination, results_text(columns, target, x, t, y))
+    _write(path, results_text(columns, target, x, t, y))
 
 
 def results_text(
     columns: Sequence[Column], target: str, x: Floats, t: Floats | None, y: Floats
 ) -> Iterator[str]:
     """What `write_results` writes, in blocks of whole lines."""
-    names = [*(column.name for column in columns), target]
+    names = column_names(columns, target)
     output, taken = "output", set(map(folded, names))
     while output in taken:
         output = "model " + output
@@ -86,10 +82,7 @@ def _lines(rows: Iterable[Iterable[str]]) -> str:
     return "\n".join(map(",".join, rows)) + "\n"
 
 
-def _write(destination: StrPath | BinaryIO, texts: Iterable[str]) -> None:
-    if isinstance(destination, str | os.PathLike):
-        with replacing(destination) as file:
-            _write(file, texts)
-    else:
+def _write(path: StrPath, texts: Iterable[str]) -> None:
+    with replacing(path) as file:
         for text in texts:
-            destination.write(text.encode(errors="backslashreplace"))
+            file.write(text.encode(errors="backslashreplace"))

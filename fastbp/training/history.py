@@ -45,9 +45,8 @@ def recorded_epochs(after: int, until: int, settings: Settings, most: int) -> ND
 
 def most_points(settings: Settings) -> int:
     """An upper bound, for estimates of memory."""
-    return min(
-        MOST_POINTS, settings.epochs, 400 + settings.epochs // (settings.record_every or 256)
-    )
+    gap = settings.record_every or LONGEST_GAP
+    return min(MOST_POINTS, settings.epochs, 400 + settings.epochs // gap)
 
 
 class History:
