@@ -8,9 +8,9 @@ import warnings
 import numpy as np
 
 import fastbp
-from fastbp import problems
-from fastbp.figures import style
-from fastbp.files import write_bytes
+from fastbp.base.files import write_bytes
+from fastbp.reporting.figures import style
+from fastbp.workflows import problems
 
 TABLE = problems.multiplication_table()
 UNITS = (5, 10, 20, 40, 80, 160)

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 import fastbp
-from fastbp import problems
-from fastbp.samples import Samples
-from fastbp.scaling import Scaling
+from fastbp.base.samples import Samples
+from fastbp.model.scaling import Scaling
+from fastbp.workflows import problems
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ import warnings
 import numpy as np
 import pytest
 
-from fastbp.study import matmul
-from fastbp.weights import split
+from fastbp.engines.weights import split
+from fastbp.workflows.study import matmul
 
 MOST_EAGER_STEPS = (
     20_000  # in one epoch; beyond that an eager peer takes seconds, and is far behind

@@ -11,9 +11,9 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
+from fastbp.base.files import write_bytes
 from fastbp.cli import main
-from fastbp.figures import style
-from fastbp.files import write_bytes
+from fastbp.reporting.figures import style
 
 BATCH_LOOKS = {
     "1": (style.BLUE, "o"),

@@ -5,7 +5,7 @@ import pytest
 from bench.jobs import Job
 from bench.peers import fastbp_engine
 from fastbp import engines
-from fastbp.study import subprocesses, timing
+from fastbp.workflows.study import subprocesses, timing
 
 JOBS = [Job(2, 2, 4, B, data="xor") for B in (1, 2, 4)]
 JOBS += [Job(2, 20, 1000, B, data="mul") for B in (1, 40, 1000)]

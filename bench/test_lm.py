@@ -13,9 +13,9 @@ import pytest
 
 import fastbp
 from bench.peers import seconds
-from fastbp import problems
-from fastbp.samples import Samples
-from fastbp.scaling import Scaling
+from fastbp.base.samples import Samples
+from fastbp.model.scaling import Scaling
+from fastbp.workflows import problems
 
 networks = pytest.importorskip("sklearn.neural_network")
 

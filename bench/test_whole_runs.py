@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import fastbp
-from fastbp import problems
-from fastbp.scaling import Scaling
+from fastbp.model.scaling import Scaling
+from fastbp.workflows import problems
 
 SKLEARN_XOR = """
 import matplotlib.pyplot as plt

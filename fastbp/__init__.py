@@ -3,13 +3,13 @@
 import importlib
 from types import ModuleType
 
-from fastbp.errors import FastbpWarning, Interrupted, TrainingError
-from fastbp.explanation import explain
-from fastbp.gradient_check import check_gradient
-from fastbp.network import Network, load
-from fastbp.searching import Search, search
-from fastbp.settings import Settings
+from fastbp.base.errors import FastbpWarning, Interrupted, TrainingError
+from fastbp.model.explanation import explain
+from fastbp.model.gradient_check import check_gradient
+from fastbp.model.network import Network, load
 from fastbp.training import Run, train
+from fastbp.training.searching import Search, search
+from fastbp.training.settings import Settings
 
 __version__ = "0.1.0"
 __all__ = [

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastbp import fitting
-from fastbp.columns import Column
-from fastbp.errors import import_extra
-from fastbp.samples import Floats, as_samples
+from fastbp.base.errors import import_extra
+from fastbp.base.samples import Floats, as_samples
+from fastbp.model.columns import Column
+from fastbp.workflows import fitting
 
 import_extra("sklearn", "sklearn")
 from sklearn.base import BaseEstimator, RegressorMixin  # noqa: E402

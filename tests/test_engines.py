@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastbp
-from fastbp import engines, losses
-from fastbp.training import slices
+from fastbp import engines
+from fastbp.training import losses, slices
 from tests import reference
 from tests.helpers import bits, python, smooth_data
 

@@ -8,7 +8,7 @@ import pytest
 import fastbp
 from fastbp import engines
 from fastbp.engines import loops, vectorized
-from fastbp.weights import split
+from fastbp.engines.weights import split
 from tests import reference
 
 every_engine = pytest.mark.parametrize("engine", engines.NAMES)

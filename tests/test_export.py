@@ -10,7 +10,7 @@ import pytest
 
 from fastbp import Network
 from fastbp.cli import main
-from fastbp.columns import Column
+from fastbp.model.columns import Column
 
 # Each would end a comment, splice two lines or fail the build, if it were copied into the source.
 COLUMNS = (

@@ -14,7 +14,8 @@ import numpy as np
 import pytest
 
 import fastbp
-from fastbp import files, problems
+from fastbp.base import files
+from fastbp.workflows import problems
 from tests.helpers import bits, python, smooth_data
 
 resource = pytest.importorskip("resource")
@@ -45,9 +46,9 @@ setattr(owner, name, wrapper)
     ("hook", "options"),
     [
         (signal_during("fastbp.training.slices", "Slicer.train", call=30), ENDLESS),
-        (signal_during("fastbp.lm", "descend", call=30), [*ENDLESS, "--optimizer", "lm"]),
+        (signal_during("fastbp.training.lm", "descend", call=30), [*ENDLESS, "--optimizer", "lm"]),
         (signal_during("fastbp.tables", "write_results"), ["--epochs", "20"]),
-        (signal_during("fastbp.figures", "fit"), ["--epochs", "20"]),
+        (signal_during("fastbp.reporting.figures", "fit"), ["--epochs", "20"]),
     ],
     ids=["searching", "lm", "saving", "drawing"],
 )

@@ -10,9 +10,8 @@ import fastbp
 PACKAGE = Path(fastbp.__file__).parent
 # From the top down. A module may import from its own folder and from any that comes later.
 LAYERS = """
-    __main__ cli __init__ report figures estimator study telling outcome problems fitting searching
-    training lm losses gradient_check explanation export tables diagnosis settings network
-    model_file engines scaling randomness blockwise weights samples columns limits files errors
+    __main__ cli __init__ estimator export figures problems study
+    reporting workflows training tables model engines base
 """.split()  # noqa: SIM905
 
 
@@ -29,7 +28,7 @@ def imported(tree):
 )
 def test_a_layer(layer):
     name = layer.removesuffix(".py")
-    for path in [PACKAGE / layer] if layer.endswith(".py") else (PACKAGE / layer).glob("*.py"):
+    for path in [PACKAGE / layer] if layer.endswith(".py") else (PACKAGE / layer).rglob("*.py"):
         tree = ast.parse(path.read_bytes())
         assert set(imported(tree)) <= set(LAYERS[LAYERS.index(name) :]), path
         assert name == "cli" or "print" not in {

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 import fastbp
-from fastbp import lm, problems
-from fastbp.blockwise import Blockwise
-from fastbp.lm.objective import Objective
-from fastbp.samples import Samples
-from fastbp.settings import Settings
+from fastbp.base.blockwise import Blockwise
+from fastbp.base.samples import Samples
+from fastbp.training import lm
+from fastbp.training.lm.objective import Objective
+from fastbp.training.settings import Settings
+from fastbp.workflows import problems
 from tests import reference
 from tests.helpers import bits, smooth_data
 

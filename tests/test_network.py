@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import fastbp
-from fastbp import limits
-from fastbp.columns import Column
+from fastbp.base import limits
+from fastbp.model.columns import Column
 from tests.helpers import smooth_data
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1.json"

@@ -10,7 +10,7 @@ import pytest
 
 from fastbp import Network
 from fastbp.cli import main
-from fastbp.columns import Column
+from fastbp.model.columns import Column
 from fastbp.tables import write_results
 
 COLUMNS = (Column("Speed"), Column("fuel", ("=gas", "diesel, old")))

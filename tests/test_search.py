@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import fastbp
-from fastbp import problems
+from fastbp.workflows import problems
 from tests import reference
 from tests.helpers import bits, smooth_data
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import fastbp
-from fastbp.study import matmul
-from fastbp.study.results import CONTENDERS, Compilation, Curve, Learning, Study, Timing
+from fastbp.workflows.study import matmul
+from fastbp.workflows.study.results import CONTENDERS, Compilation, Curve, Learning, Study, Timing
 from tests.helpers import smooth_data
 
 

@@ -7,8 +7,8 @@ import sys
 import numpy as np
 import pytest
 
-from fastbp import limits
-from fastbp.columns import Column
+from fastbp.base import limits
+from fastbp.model.columns import Column
 from fastbp.tables import matching_samples, read_table, training_data
 
 PLAIN = "a,b,y\n1.5,-2,3\n4,5.25,6\n7,8,9.5\n"

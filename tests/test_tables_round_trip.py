@@ -9,7 +9,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from fastbp.columns import Column
+from fastbp.model.columns import Column
 from fastbp.tables import matching_samples, read_table, training_data, write_csv, write_results
 from fastbp.tables.names import tidied
 

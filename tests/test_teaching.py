@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import fastbp
-from fastbp import figures
+from fastbp.reporting import figures
 from tests import reference
 from tests.helpers import smooth_data
 

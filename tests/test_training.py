@@ -9,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastbp
-from fastbp import FastbpWarning, problems
+from fastbp import FastbpWarning
 from fastbp.engines.shuffling import sample_orders
 from fastbp.training import history
 from fastbp.training.replay import replay
+from fastbp.workflows import problems
 from tests import reference
 from tests.helpers import bits, smooth_data
 
@@ -245,7 +246,7 @@ def test_the_default_eta_is_safe_on_heavy_tails_and_correlated_inputs(
         ({"batch_size": "all"}, "batch_size must be .* or 'full'"),
         ({"epochs": True}, "epochs must be"),
         ({"shuffle": "no"}, "shuffle must be True or False"),
-        ({"optimizer": "sgd"}, "optimizer must be gd or momentum or adam or lm"),
+        ({"optimizer": "sgd"}, "optimizer must be gd, momentum, adam or lm"),
         ({"epoch": 3}, "did you mean 'epochs'"),
         ({"average": 3}, "belongs to search"),
         ({"patience": 3}, "needs a validation set"),

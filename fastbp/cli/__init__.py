@@ -10,9 +10,9 @@ import warnings
 from collections.abc import Sequence
 
 from fastbp import __version__
+from fastbp.base.errors import FastbpWarning, MissingExtra, TrainingError
 from fastbp.cli.console import complain, note, show_log
 from fastbp.cli.parsing import Parser
-from fastbp.errors import FastbpWarning, MissingExtra, TrainingError
 
 COMMANDS = {
     "run": "train on xor, mul or a table; print the results and write one folder",

@@ -9,10 +9,10 @@ import numpy as np
 from fastbp import tables
 from fastbp.cli.console import say, say_table
 from fastbp.cli.parsing import add_json_option
-from fastbp.columns import input_names
-from fastbp.explanation import DEFAULT_ETA, Explanation, explain
-from fastbp.network import Network, load
-from fastbp.weights import Weights
+from fastbp.engines.weights import Weights
+from fastbp.model.columns import input_names
+from fastbp.model.explanation import DEFAULT_ETA, Explanation, explain
+from fastbp.model.network import Network, load
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

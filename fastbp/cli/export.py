@@ -2,10 +2,10 @@
 
 import argparse
 
-from fastbp import export
 from fastbp.cli.console import note
 from fastbp.cli.folder import refuse_to_overwrite
-from fastbp.network import load
+from fastbp.model import export
+from fastbp.model.network import load
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from fastbp.base.files import StrPath
 from fastbp.cli.console import note
-from fastbp.files import StrPath
 
 
 def add_out_option(parser: argparse.ArgumentParser) -> None:

@@ -7,14 +7,14 @@ import math
 import numpy as np
 
 from fastbp import tables
+from fastbp.base.samples import Floats
 from fastbp.cli.console import note, say
 from fastbp.cli.folder import refuse_to_overwrite
 from fastbp.cli.parsing import add_json_option
 from fastbp.cli.table_options import add_reading_options, reading_options
-from fastbp.columns import column_names
 from fastbp.engines.vectorized import squared_errors
-from fastbp.network import Network, load
-from fastbp.samples import Floats
+from fastbp.model.columns import column_names
+from fastbp.model.network import Network, load
 from fastbp.tables.names import counted
 from fastbp.tables.writing import results_text
 

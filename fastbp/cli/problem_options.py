@@ -5,11 +5,12 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from fastbp import problems, tables
+from fastbp import tables
 from fastbp.cli import table_options
 from fastbp.cli.console import note
-from fastbp.columns import column_names
-from fastbp.problems import Problem
+from fastbp.model.columns import column_names
+from fastbp.workflows import problems
+from fastbp.workflows.problems import Problem
 
 SIZES = {
     "M": ("--bound", "factors lie in (−M, M) (default: 100)"),

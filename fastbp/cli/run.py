@@ -10,18 +10,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fastbp import tables, telling
+from fastbp import tables
+from fastbp.base.errors import Interrupted, import_extra
+from fastbp.base.files import write_bytes, write_text
 from fastbp.cli import folder
 from fastbp.cli.console import note, progress_bar, say, say_table
 from fastbp.cli.parsing import add_json_option
 from fastbp.cli.problem_options import add_problem_options, chosen_problem
 from fastbp.cli.setting_options import add_setting_options, given_settings
-from fastbp.errors import Interrupted, import_extra
-from fastbp.files import write_bytes, write_text
-from fastbp.outcome import Outcome, named_network
-from fastbp.problems import Problem
-from fastbp.searching import Search, search
+from fastbp.reporting import telling
 from fastbp.training.replay import replay
+from fastbp.training.searching import Search, search
+from fastbp.workflows.outcome import Outcome, named_network
+from fastbp.workflows.problems import Problem
 
 RESULTS = (
     "model.json", "history.csv", "test.csv", "report.html",
@@ -109,7 +110,7 @@ def _save_interrupted(problem: Problem, found: Search, out: Path, replacing: boo
 
 
 def _draw(outcome: Outcome, out: Path, arguments: argparse.Namespace) -> None:
-    from fastbp import figures, report
+    from fastbp.reporting import figures, report
 
     warnings.filterwarnings("ignore", "Glyph .* missing from")  # in a column's name
     pngs = {name: draw(outcome).png() for name, draw in report.FIGURES.items()}

@@ -4,8 +4,8 @@ import argparse
 from typing import Any
 
 from fastbp.cli.parsing import batch_size, list_of
-from fastbp.network import load
-from fastbp.settings import CHOICES
+from fastbp.model.network import load
+from fastbp.training.settings import CHOICES
 
 HELP = {
     "hidden": "hidden units N (default: xor 2, mul 20, table 50)",

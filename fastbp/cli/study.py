@@ -3,13 +3,14 @@
 import argparse
 import json
 
-from fastbp import study, tables
+from fastbp import tables
+from fastbp.base.files import write_bytes, write_text
 from fastbp.cli import folder
 from fastbp.cli.console import note, progress_bar, say, say_table
 from fastbp.cli.parsing import add_json_option, batch_size, list_of
 from fastbp.cli.problem_options import add_problem_options, chosen_problem
-from fastbp.files import write_bytes, write_text
-from fastbp.study.results import CONTENDERS, CSV_HEADER
+from fastbp.workflows import study
+from fastbp.workflows.study.results import CONTENDERS, CSV_HEADER
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,7 +52,7 @@ def main(arguments: argparse.Namespace) -> None:
             tables.write_csv(stage / "study.csv", CSV_HEADER, rows)
             write_text(stage / "conclusions.txt", text)
             if not arguments.no_plots:
-                from fastbp.figures.study import pictures
+                from fastbp.reporting.figures.study import pictures
 
                 for name, picture in pictures(found).items():
                     write_bytes(stage / name, picture.png())

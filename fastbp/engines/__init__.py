@@ -13,7 +13,7 @@ NAMES = ("simd", "loops", "numpy")
 def source_digest() -> str:
     """A hash of every file that kernels are made from."""
     package = Path(__file__).parent.parent
-    sources = [*package.glob("engines/*.py"), *package.glob("lm/*.py"), package / "weights.py"]
+    sources = [*package.glob("engines/*.py"), *package.glob("training/lm/*.py")]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()
 
 

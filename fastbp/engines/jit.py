@@ -16,7 +16,7 @@ from numba.extending import overload, register_jitable
 from fastbp.engines import DIGEST_AT_IMPORT, source_digest
 from fastbp.engines.optimizers import adam, momentum, steer
 from fastbp.engines.protocol import run_epochs
-from fastbp.weights import hidden_count, split
+from fastbp.engines.weights import hidden_count, split
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

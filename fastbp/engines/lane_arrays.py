@@ -11,9 +11,9 @@ from numba.core import cgutils
 from numba.extending import intrinsic, overload
 from numba.np.arrayobj import populate_array
 
+from fastbp.base.samples import Floats
 from fastbp.engines.jit import INLINED
 from fastbp.engines.lanes import DOUBLE, INDEX, Grid, Lanes, Value, shape_of, storage
-from fastbp.samples import Floats
 
 ALIGNMENT = 256  # bytes; the widest vector is 32 doubles
 

@@ -13,7 +13,7 @@ A Number is a float here. The simd engine compiles these same functions for wide
 from fastbp.engines.jit import njit, njit_for_floats
 from fastbp.engines.optimizers import Memory, steer
 from fastbp.engines.protocol import Array, Number, Rule
-from fastbp.weights import Weights, split
+from fastbp.engines.weights import Weights, split
 
 
 @njit_for_floats

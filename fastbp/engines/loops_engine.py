@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from fastbp.base.samples import Floats, Samples
 from fastbp.engines import loops
 from fastbp.engines.jit import Kernel
 from fastbp.engines.optimizers import Memory
 from fastbp.engines.protocol import Epochs, Rule, State, run_epochs
-from fastbp.samples import Floats, Samples
-from fastbp.weights import hidden_count, split
+from fastbp.engines.weights import hidden_count, split
 
 LANES = 1
 

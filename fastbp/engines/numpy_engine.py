@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from fastbp.blockwise import blocks
+from fastbp.base.blockwise import blocks
+from fastbp.base.samples import Floats, Samples
 from fastbp.engines import vectorized
 from fastbp.engines.optimizers import Memory, steer
 from fastbp.engines.protocol import Array, Epochs, Rule, State, run_epochs
 from fastbp.engines.vectorized import penalties
-from fastbp.samples import Floats, Samples
-from fastbp.weights import split
+from fastbp.engines.weights import split
 
 __all__ = ["LANES", "outputs", "penalties", "squared_errors", "train"]
 

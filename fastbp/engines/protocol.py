@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbp.samples import Floats, Samples
+from fastbp.base.samples import Floats, Samples
 
 Number = Any  # a float, or a lanes.Lanes
 Array = Any  # an array of Numbers

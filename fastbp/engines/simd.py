@@ -10,14 +10,14 @@ Unused lanes hold networks or units whose weights are all 0, or samples whose δ
 import functools
 from typing import NamedTuple
 
+from fastbp.base.samples import Floats
 from fastbp.engines import lanes, loops
 from fastbp.engines.jit import Kernel, njit
 from fastbp.engines.lane_arrays import fill, reshaped, row_numbers, view, wide_index
 from fastbp.engines.optimizers import Memory, steer
 from fastbp.engines.protocol import Array, Epochs, Number, Rule, run_epochs
 from fastbp.engines.stepping import stepping
-from fastbp.samples import Floats
-from fastbp.weights import Weights, hidden_count
+from fastbp.engines.weights import Weights, hidden_count
 
 BLOCK = 32  # samples in a number when only the forward pass runs
 

@@ -5,13 +5,13 @@ import functools
 import numpy as np
 from numpy.typing import NDArray
 
+from fastbp.base.samples import Floats, Samples
 from fastbp.engines import simd
 from fastbp.engines.lane_arrays import aligned_zeros
 from fastbp.engines.loops_engine import penalties
 from fastbp.engines.optimizers import Memory
 from fastbp.engines.protocol import Epochs, Rule, State
-from fastbp.samples import Floats, Samples
-from fastbp.weights import hidden_count, parameter_count
+from fastbp.engines.weights import hidden_count, parameter_count
 
 __all__ = ["LANES", "outputs", "penalties", "squared_errors", "train"]
 

@@ -13,7 +13,7 @@ from numba.extending import intrinsic, make_attribute_wrapper, models, overload,
 from fastbp.engines import loops
 from fastbp.engines.jit import INLINED, njit
 from fastbp.engines.protocol import Number, Rule
-from fastbp.weights import Weights
+from fastbp.engines.weights import Weights
 
 FIELDS = ("weights", "eta", "lam")
 

@@ -8,8 +8,8 @@ Arrays over a batch are B×N: a row for each sample d, a column for each hidden 
 
 import numpy as np
 
-from fastbp.samples import Floats
-from fastbp.weights import Weights
+from fastbp.base.samples import Floats
+from fastbp.engines.weights import Weights
 
 
 def ordered_sum(terms: Floats, axis: int = 0) -> Floats:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fastbp.samples import Floats
+from fastbp.base.samples import Floats
 from fastbp.tables.notation import MISSING, Notation
 
 SAMPLE = 300  # a column is typed from this many cells, spread over its length

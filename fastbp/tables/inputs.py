@@ -8,10 +8,10 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbp import limits
-from fastbp.blockwise import Blockwise, blocks, usable_cores
-from fastbp.columns import Column, input_names
-from fastbp.samples import Floats, Samples
+from fastbp.base import limits
+from fastbp.base.blockwise import Blockwise, blocks, usable_cores
+from fastbp.base.samples import Floats, Samples
+from fastbp.model.columns import Column, input_names
 from fastbp.tables.names import Vocabulary, counted, listed
 from fastbp.tables.notation import Notation, quoted
 from fastbp.tables.reading import Table

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fastbp.columns import Column, column_names
+from fastbp.model.columns import Column, column_names
 from fastbp.tables.inputs import Rows, TableData, encode, input_spans
 from fastbp.tables.names import Vocabulary, listed
 from fastbp.tables.notation import quoted

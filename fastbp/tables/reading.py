@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbp import limits
-from fastbp.files import StrPath
-from fastbp.samples import Floats
+from fastbp.base import limits
+from fastbp.base.files import StrPath
+from fastbp.base.samples import Floats
 from fastbp.tables.layout import SEPARATORS, Layout, find_layout
 from fastbp.tables.lines import head_of
 from fastbp.tables.names import TOTAL, counted, listed, tidied

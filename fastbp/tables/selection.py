@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from fastbp.columns import Column
+from fastbp.model.columns import Column
 from fastbp.tables.inputs import TableData, encode
 from fastbp.tables.names import Vocabulary, counted, folded, listed, tidied
 from fastbp.tables.notation import is_number, quoted

@@ -5,8 +5,8 @@ import re
 import sys
 from contextlib import nullcontext
 
-from fastbp import limits
-from fastbp.files import StrPath
+from fastbp.base import limits
+from fastbp.base.files import StrPath
 
 NOT_TEXT = "this is not text in a usual encoding; save the table as CSV, or pass --encoding"
 MEMORY_PER_BYTE = 6  # the bytes, their decoded copy and Arrow's columns, with some to spare

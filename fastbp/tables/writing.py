@@ -6,10 +6,10 @@ from itertools import islice
 
 import numpy as np
 
-from fastbp.blockwise import blocks
-from fastbp.columns import Column, column_names
-from fastbp.files import StrPath, replacing
-from fastbp.samples import Floats
+from fastbp.base.blockwise import blocks
+from fastbp.base.files import StrPath, replacing
+from fastbp.base.samples import Floats
+from fastbp.model.columns import Column, column_names
 from fastbp.tables.inputs import input_spans
 from fastbp.tables.names import escaped, escaped_apart, folded
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from fastbp.errors import Interrupted
-from fastbp.samples import Samples, as_samples, as_validation
-from fastbp.settings import Settings, make_settings
+from fastbp.base.errors import Interrupted
+from fastbp.base.samples import Samples, as_samples, as_validation
 from fastbp.training.learner import Learner
 from fastbp.training.run import Run
+from fastbp.training.settings import Settings, make_settings
 from fastbp.training.task import Task
 from fastbp.training.workers import Workers
 

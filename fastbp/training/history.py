@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbp.samples import Floats
-from fastbp.settings import Settings
+from fastbp.base.samples import Floats
+from fastbp.training.settings import Settings
 
 EVERY_EPOCH_UNTIL = 64  # from there on, the gap doubles each time that the epoch's number does
 LONGEST_GAP = 256

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from fastbp.diagnosis import output_is_dead
+from fastbp.base.samples import Floats
 from fastbp.engines.optimizers import MOMENTS
-from fastbp.samples import Floats
-from fastbp.settings import Settings
+from fastbp.model.diagnosis import output_is_dead
 from fastbp.training.history import History, Point
 from fastbp.training.run import Run
+from fastbp.training.settings import Settings
 from fastbp.training.task import Task
 
 BLOWN_UP = 1e8  # a training loss this many times the starting one has diverged, though finite

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastbp.network import Network
-from fastbp.samples import as_samples
+from fastbp.base.samples import as_samples
+from fastbp.model.network import Network
 from fastbp.training.learner import Learner
 from fastbp.training.run import Run
 from fastbp.training.task import Task

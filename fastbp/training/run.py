@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbp.diagnosis import DEAD_OUTPUT
-from fastbp.errors import TrainingError, warn
-from fastbp.network import Network, mean_network
-from fastbp.samples import Floats, Samples
-from fastbp.scaling import Scaling
-from fastbp.settings import Settings
+from fastbp.base.errors import TrainingError, warn
+from fastbp.base.samples import Floats, Samples
+from fastbp.model.diagnosis import DEAD_OUTPUT
+from fastbp.model.network import Network, mean_network
+from fastbp.model.scaling import Scaling
 from fastbp.training.history import Point
+from fastbp.training.settings import Settings
 
 
 @dataclass(eq=False, repr=False)

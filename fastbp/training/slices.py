@@ -8,14 +8,15 @@ import time
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbp import engines, randomness
-from fastbp.blockwise import Blockwise
+from fastbp import engines
+from fastbp.base import randomness
+from fastbp.base.blockwise import Blockwise
+from fastbp.base.samples import Floats
 from fastbp.engines.protocol import Epochs, Flags, Rule, State
-from fastbp.losses import mean_squared_errors
-from fastbp.samples import Floats
-from fastbp.settings import Settings
 from fastbp.training import history
 from fastbp.training.learner import Learner
+from fastbp.training.losses import mean_squared_errors
+from fastbp.training.settings import Settings
 from fastbp.training.task import Task
 
 SLICE_SECONDS = 0.05
@@ -89,7 +90,7 @@ class Slicer:
     def _run(self, state: State, group: list[Learner], done: int, snapshot: Flags) -> Floats:
         settings, training = self.settings, self.task.training
         if settings.optimizer == "lm":
-            from fastbp import lm
+            from fastbp.training import lm
 
             return lm.train(state, training, settings, done, snapshot, self.pool)
         eta, lam = (np.array([m.settings[name] for m in group]) for name in ("eta", "lam"))

@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from fastbp import limits, randomness
-from fastbp.errors import warn
-from fastbp.samples import Floats, Samples, column_ranges
-from fastbp.scaling import Scaling, varies
-from fastbp.settings import Settings
+from fastbp.base import limits, randomness
+from fastbp.base.errors import warn
+from fastbp.base.samples import Floats, Samples, column_ranges
+from fastbp.engines.weights import parameter_count, split
+from fastbp.model.scaling import Scaling, varies
 from fastbp.training import history
-from fastbp.weights import parameter_count, split
+from fastbp.training.settings import Settings
 
 LARGEST_VALUE = 1e150  # past this, a squared error overflows
 OUTPUT_SPREAD = 0.3  # w2 starts smaller than the other weights, by this factor

@@ -1,0 +1,57 @@
+"""Going through many rows in blocks, on several threads, with the same result for any number."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numpy as np
+
+from fastbp.base.samples import Floats, Samples
+
+T = TypeVar("T")
+BLOCK_TERMS = 30_000_000  # rows × weights: long enough to be worth a thread, and still a moment
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def blocks(rows: int, size: int) -> list[slice]:
+    size = max(1, size)
+    return [slice(first, first + size) for first in range(0, rows, size)]
+
+
+class Blockwise(ThreadPoolExecutor):
+    """A pool that starts its threads only when there is more than one block."""
+
+    def __init__(self, threads: int, stop: Any = (False,)) -> None:
+        super().__init__(threads, thread_name_prefix="fastbp")
+        self.threads, self.stop = threads, stop
+
+    def each(self, function: Callable[[slice], T], rows: int, size: int) -> Iterator[T]:
+        """The blocks' results in order, with few in memory at once. It ends early on `stop[0]`."""
+        running: deque[Future[T]] = deque()
+        for block in blocks(rows, size):
+            if self.threads == 1 or rows <= size:
+                yield function(block)
+            else:
+                running.append(self.submit(function, block))
+            if len(running) > self.threads:
+                yield running.popleft().result()
+            if self.stop[0]:
+                break
+        while running:
+            yield running.popleft().result()
+
+    def mean(self, of_block: Callable[[Samples], Floats], samples: Samples, size: int) -> Floats:
+        """The sum of `of_block` over the blocks, in order, divided by the number of samples."""
+
+        def of_rows(rows: slice) -> Floats:
+            with np.errstate(all="ignore"):  # an overflow shows in the result
+                return of_block(Samples(samples.x[rows], samples.t[rows]))
+
+        return sum(self.each(of_rows, len(samples.t), size), np.zeros(())) / len(samples.t)

@@ -1,0 +1,1 @@
+"""A trained network, its file, and what can be done with it without training."""

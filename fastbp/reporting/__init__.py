@@ -1,0 +1,1 @@
+"""A finished result as text, figures and a page."""

@@ -1,0 +1,33 @@
+"""A run's figures, and report.html: one page that needs nothing outside itself."""
+
+import base64
+from collections.abc import Callable, Mapping
+
+import jinja2
+
+from fastbp import __version__
+from fastbp.reporting import figures, telling
+from fastbp.reporting.figures.style import Picture
+from fastbp.workflows.outcome import Outcome
+
+FIGURES: dict[str, Callable[[Outcome], Picture]] = {
+    "loss.png": lambda o: figures.loss(o.found, o.network.target),
+    "fit.png": lambda o: figures.fit(o.network, *o.problem.training, test=o.problem.test),
+    "network.png": lambda o: figures.network(o.network, o.problem.training.x),
+    "search.png": lambda o: figures.search(o.found, o.network.target, o.problem.solved_below),
+}
+
+
+def render(outcome: Outcome, pngs: Mapping[str, bytes], command: str) -> str:
+    """The page. `pngs` holds the FIGURES, and `command` repeats the run."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("fastbp.reporting"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+    )
+    images = {name: base64.b64encode(png).decode() for name, png in pngs.items()}
+    page = environment.get_template("report.html.jinja")
+    return page.render(
+        outcome=outcome, telling=telling, images=images, command=command, version=__version__
+    )

@@ -1,0 +1,5 @@
+"""The public name of workflows/study/."""
+
+from fastbp.workflows.study import Study, measure
+
+__all__ = ["Study", "measure"]

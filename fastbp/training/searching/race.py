@@ -1,0 +1,93 @@
+"""The order of a search's work: heats of growing length, after which laggards are dropped.
+
+Dropping and extending depend only on recorded losses, so the engine, the threads and the executor
+change nothing.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+
+from fastbp.training.history import next_recorded
+from fastbp.training.learner import Learner
+from fastbp.training.searching.grid import Grid
+from fastbp.training.settings import Settings
+from fastbp.training.workers import Workers
+
+HEATS = (1 / 16, 1 / 4)  # shares of T
+GOING_ON = 0.4  # the share of networks that survives a heat
+HOPELESS = 10  # times the leader's loss
+EXACT = 1e-12  # a loss below this share of t² leaves nothing to look for
+
+
+class Race:
+    def __init__(
+        self, workers: Workers, grid: Grid, drop: bool, keep: int,
+        progress: Callable[[float], None] | None,
+    ) -> None:  # fmt: skip
+        self.workers, self.task, self.grid, self.progress = workers, workers.task, grid, progress
+        base = grid.base
+        early = {next_recorded(int(share * base.last_epoch), base) for share in HEATS if drop}
+        self.heats = sorted(early | {base.last_epoch})
+        self.keep = keep
+        self.lanes = 2 if base.optimizer == "lm" else 8  # survivors come in whole groups of this
+        self.bars: list[float] = []  # the worst loss that survived each finished heat
+        self.learners: list[Learner] = []
+        self.shown = 0.0
+
+    def run(self) -> None:
+        self._enter(self.grid.candidates(self.grid.etas, self.grid.lams))
+        for heat, until in enumerate(self.heats):
+            self._advance(heat)
+            while newcomers := self._enter(self._look_further()):
+                for earlier, bar in enumerate(self.bars):
+                    self._advance(earlier)
+                    _drop(m for m in newcomers if m.best.validation_loss > bar)
+                self._advance(heat)
+            if until < self.heats[-1]:
+                self._drop_laggards()
+
+    @staticmethod
+    def ranking(learners: Iterable[Learner]) -> list[Learner]:
+        """The best on validation first; the diverged last, by their η."""
+        return sorted(
+            learners, key=lambda m: (0, m.best.validation_loss) if m.usable else (1, m.settings.eta)
+        )
+
+    def _enter(self, candidates: list[Settings]) -> list[Learner]:
+        newcomers = [Learner(self.task, settings) for settings in candidates]
+        self.learners += newcomers
+        return newcomers
+
+    def _advance(self, heat: int) -> None:
+        def report(share: float) -> None:  # heats take about equally long; a bar must not go back
+            self.shown = max(self.shown, (heat + share) / len(self.heats))
+            if self.progress:
+                self.progress(self.shown)
+
+        self.workers.advance(self.learners, self.heats[heat], report)
+
+    def _look_further(self) -> list[Settings]:
+        leader = self.ranking(self.learners)[0]
+        if leader.best.validation_loss <= EXACT * self.task.t_power * self.task.loss_unit:
+            return []
+        if leader.best.epoch == 0 or not leader.usable:  # every η so far only did harm
+            return self.grid.extend_past(leader.settings.but(eta=min(self.grid.etas), lam=0.0))
+        return self.grid.extend_past(leader.settings)
+
+    def _drop_laggards(self) -> None:
+        ranked = self.ranking(m for m in self.learners if not m.status)
+        count = max(self.keep, GOING_ON * len(ranked))
+        count = self.lanes * math.ceil(count / self.lanes)
+        # The η that leads early is often too large to win, so each η keeps its own best.
+        champions = {(m.settings.hidden, m.settings.eta): m for m in reversed(ranked)}.values()
+        hope = HOPELESS * min((m.best.validation_loss for m in ranked), default=0)
+        spared = {m for m in champions if m.best.validation_loss <= hope}
+        others = [m for m in ranked if m not in spared]
+        places = max(count - len(spared), self.keep)
+        _drop(others[places:])
+        self.bars.append(max((m.best.validation_loss for m in others[:places]), default=math.inf))
+
+
+def _drop(learners: Iterable[Learner]) -> None:
+    for learner in learners:
+        learner.status = learner.status or "dropped"

@@ -1,0 +1,1 @@
+"""Whole jobs: the homework's problems, fitting a table, and the study."""

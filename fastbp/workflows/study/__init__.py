@@ -1,0 +1,72 @@
+"""Per-sample or batch? The measurements that answer it on this machine."""
+
+from collections.abc import Callable, Iterable
+
+from fastbp.training.settings import checked, make_settings
+from fastbp.training.task import Task
+from fastbp.workflows import problems
+from fastbp.workflows.problems import Problem
+from fastbp.workflows.study import learning, timing
+from fastbp.workflows.study.results import Compilation, Study, Timing
+from fastbp.workflows.study.subprocesses import compile_seconds, uncompiled_times
+from fastbp.workflows.study.timing import IN_PROCESS, Job
+
+__all__ = ["Study", "measure"]
+
+MOST_ROWS = 4096  # of a larger table, so that a study stays short
+HIDDEN_SWEEP, ROW_SWEEP = (2, 8, 32, 128, 256), (4, 32, 256, 2048, 16_384, 100_000)
+
+
+def measure(
+    problem: Problem | None = None,
+    hidden: int | None = None,
+    batch_sizes: Iterable[int | str] | None = None,
+    seconds: float = 60,
+    seed: int = 0,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Study:
+    """Study `problem`, by default multiplication, for about `seconds` plus compile time."""
+    problem = problem or problems.multiplication(seed=seed)
+    own = {name: problem.defaults.get(name) for name in ("hidden", "output", "scale")}
+    settings = make_settings(own | {"seed": seed} | ({} if hidden is None else {"hidden": hidden}))
+    effort = checked("seconds", seconds) / 60
+    training, validation = (
+        problem.training.thinned(MOST_ROWS),
+        problem.validation.thinned(MOST_ROWS),
+    )
+    task, D = Task.prepare(training, validation, settings), len(training.t)
+    task.require_room(settings, networks=100)
+    if batch_sizes is None:
+        batch_sizes = [*(2**power for power in range(D.bit_length())), D]
+    sizes = sorted(
+        {settings.but(batch_size=checked("batch_size", B)).batch(D) for B in batch_sizes}
+    )
+    if not sizes:
+        raise ValueError("batch_sizes is empty")
+
+    N = settings.hidden
+    shapes = [("batch size", N, D, B) for B in sizes]
+    shapes += [("N", n, D, B) for n in HIDDEN_SWEEP for B in (1, D)]
+    shapes += [("D", N, rows, B) for rows in ROW_SWEEP for B in (1, rows)]
+    timings, jobs = [], []
+    for done, (sweep, n, rows, B) in enumerate(shapes):
+        progress(0.5 * done / len(shapes))
+        job = Job.make(
+            task, settings, n, rows, B, seconds=max(timing.SECONDS * effort, timing.SHORTEST)
+        )
+        jobs += [job] * (sweep == "batch size")
+        timings += [Timing(sweep, name, n, rows, B, job.times(name)) for name in IN_PROCESS]
+    for job, times in zip(jobs, uncompiled_times(jobs), strict=True):
+        timings.append(Timing("batch size", "uncompiled", N, D, job.B, times))
+    progress(0.6)
+    compilations = [Compilation(name, compile_seconds(jobs[0], name)) for name in ("loops", "simd")]
+
+    modes = sorted({sizes[0], min(sizes, key=lambda B: abs(B - D**0.5)), sizes[-1]})
+    curves = []
+    for done, B in enumerate(modes):
+        progress(0.7 + 0.3 * done / len(modes))
+        pace = next(t.median for t in timings if (t.contender, t.B) == ("simd", B))
+        curves.append(
+            learning.measure(training, validation, settings.but(batch_size=B), pace, effort)
+        )
+    return Study(problem.name, problem.target, task.inputs, N, D, timings, curves, compilations)
