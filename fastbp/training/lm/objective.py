@@ -9,6 +9,7 @@ from fastbp.base.samples import Floats, Samples
 from fastbp.engines import loops
 from fastbp.engines.jit import Kernel
 from fastbp.engines.weights import split
+from fastbp.training.lm.blas import one_blas_thread
 from fastbp.training.losses import mean_squared_errors
 from fastbp.training.settings import Settings
 
@@ -47,7 +48,8 @@ class Objective:
         def products(block: Samples) -> Floats:
             rows = np.zeros((len(block.t), P + 1))
             _write_jacobian(rows, theta, *block, np.empty(self.settings.hidden), relu_output)
-            return rows.T @ rows
+            with one_blas_thread:  # this may be a thread of the pool, with a limit of its own
+                return rows.T @ rows
 
         both = self.pool.mean(products, self.samples, 1024 if P < SMALL_NETWORK else 512)
         curvature, slope = both[:-1, :-1], both[-1, :-1]
