@@ -1,6 +1,5 @@
 """Going through many rows in blocks, on several threads, with the same result for any number."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,12 +11,6 @@ from fastbp.base.samples import Floats, Samples
 
 T = TypeVar("T")
 BLOCK_TERMS = 30_000_000  # rows × weights: long enough to be worth a thread, and still a moment
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def blocks(rows: int, size: int) -> list[slice]:

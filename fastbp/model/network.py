@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastbp import engines
-from fastbp.base.blockwise import BLOCK_TERMS, Blockwise, usable_cores
+from fastbp.base.blockwise import BLOCK_TERMS, Blockwise
 from fastbp.base.errors import warn
 from fastbp.base.files import StrPath
+from fastbp.base.resources import usable_cores
 from fastbp.base.samples import Floats, as_floats, as_samples, column_ranges, require_finite
 from fastbp.engines.vectorized import squared_errors
 from fastbp.engines.weights import join, split

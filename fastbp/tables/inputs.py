@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbp.base import limits
-from fastbp.base.blockwise import Blockwise, blocks, usable_cores
+from fastbp.base.blockwise import Blockwise, blocks
+from fastbp.base.resources import usable_cores
 from fastbp.base.samples import Floats, Samples
 from fastbp.model.columns import Column, input_names
 from fastbp.tables.names import Vocabulary, counted, listed

@@ -8,7 +8,7 @@ from typing import Any
 
 from fastbp import engines
 from fastbp.base import checks, limits
-from fastbp.base.blockwise import usable_cores
+from fastbp.base.resources import usable_cores
 from fastbp.model.network import OUTPUTS, Network
 
 CHOICES = {

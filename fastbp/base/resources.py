@@ -1,0 +1,47 @@
+"""The cores and the memory that this process has been given."""
+
+import functools
+import math
+import os
+import sys
+
+from fastbp.base import control_groups
+
+# With these a user, a batch scheduler or a pool of processes says how many cores are ours. joblib
+# and Dask set the first one in each of their workers.
+CORE_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OMP_THREAD_LIMIT",
+    "NUMBA_NUM_THREADS",
+    "LOKY_MAX_CPU_COUNT",
+    "PYTHON_CPU_COUNT",
+    "SLURM_CPUS_PER_TASK",
+)
+
+# Every `predict` asks for the cores, and reading the quota takes longer than a small one does.
+_cpu_quota = functools.cache(control_groups.cpu_quota)
+
+
+def usable_cores() -> int:
+    """The tightest of the process's affinity, its container's quota and the CORE_VARIABLES."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    for name in CORE_VARIABLES:
+        # OpenMP takes a list, such as "4,2", whose first number is for the outermost threads.
+        first = os.environ.get(name, "").partition(",")[0].strip()
+        if first.isdecimal() and int(first) > 0:
+            cores = min(cores, int(first))
+    return math.ceil(min(cores, _cpu_quota()))
+
+
+def free_memory() -> float:
+    """The bytes left under the tightest of the machine's, the container's and `ulimit`'s limits."""
+    import psutil  # only large jobs ask, so small ones need not wait for this import
+
+    allowances = [psutil.virtual_memory().available, control_groups.memory_left()]
+    if sys.platform == "linux":
+        process = psutil.Process()
+        held = process.memory_info()
+        for kind, used in ((psutil.RLIMIT_AS, held.vms), (psutil.RLIMIT_DATA, held.data)):
+            if (cap := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
+                allowances.append(cap - used)
+    return max(0, min(allowances))
