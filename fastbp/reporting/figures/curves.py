@@ -12,6 +12,7 @@ MOST_OTHERS = 64
 LOG_EPOCHS_FROM = 2000  # a longer run does nearly all its falling in its first pixels
 
 
+@style.default_settings()
 def loss(result: Run | Search, target: str = "t") -> style.Picture:
     """Losses (3) and (5) against the epoch, with T marked; for a search, other starts too."""
     run = result.best if isinstance(result, Search) else result

@@ -18,6 +18,7 @@ MOST_LABELLED_EDGES = 16
 BACKED = {"facecolor": "white", "edgecolor": "none", "pad": 1.0}
 
 
+@style.default_settings()
 def network(model: Network, x: ArrayLike | None = None) -> style.Picture:
     """Edges are as thick as their weights are large. Units that are off on all of x are marked."""
     # In raw units, an input's weights would say more about its scale than about its influence.
@@ -57,10 +58,10 @@ def network(model: Network, x: ArrayLike | None = None) -> style.Picture:
 
     names = input_names(model.columns)
     for (_, height), i in zip(left, inputs, strict=True):
-        axes.text(
-            -0.13, height, style.short(names[i]), ha="right", va="center", fontsize=9, **style.PLAIN
-        )
-    axes.text(2.13, right[1], style.short(model.target), va="center", fontsize=9, **style.PLAIN)
+        name = style.input_label(names[i], i)
+        axes.text(-0.13, height, name, ha="right", va="center", fontsize=9, **style.plain(name))
+    target = style.short(model.target)
+    axes.text(2.13, right[1], target, va="center", fontsize=9, **style.plain(target))
     if len(edges) <= MOST_LABELLED_EDGES:
         _write_weights(axes, model, edges, middle, right)
 

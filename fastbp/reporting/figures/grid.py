@@ -16,6 +16,7 @@ from fastbp.training.searching.fates import SOLVED, count_fates
 MOST_LABELLED_CELLS, MOST_TICKS = 100, 12
 
 
+@style.default_settings()
 def search(found: Search, target: str = "t", solved_below: float | None = None) -> style.Picture:
     """The best start of each η and λ. With `solved_below`, also how many starts got below that."""
     if solved_below is None:

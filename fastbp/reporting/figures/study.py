@@ -19,6 +19,7 @@ MODE_LOOKS = ((style.BLUE, "-"), (style.ORANGE, "--"), (style.GREEN, ":"))
 TIME = "time per sample (ns)"
 
 
+@style.default_settings()
 def batch_size(study: Study) -> style.Picture:
     picture, (axes,) = style.panels(key=0.6)
     _lines(axes, [t for t in study.timings if t.sweep == "batch size"], "B")
@@ -31,6 +32,7 @@ def batch_size(study: Study) -> style.Picture:
     return picture
 
 
+@style.default_settings()
 def size(study: Study, symbol: str) -> style.Picture:
     """Time per sample against "N" or "D"."""
     picture, both = style.panels(2, width=11.6, key=0.35)
@@ -43,6 +45,7 @@ def size(study: Study, symbol: str) -> style.Picture:
     return picture
 
 
+@style.default_settings()
 def learning(study: Study) -> style.Picture:
     picture, both = style.panels(2, width=11.6, key=0.35)
     clocks = (("epochs", "Against epochs", "epoch"), ("seconds", "Against time", "wall time (s)"))
@@ -66,6 +69,7 @@ def learning(study: Study) -> style.Picture:
     return picture
 
 
+@style.default_settings()
 def compiling(study: Study) -> style.Picture:
     picture, (axes,) = style.panels(key=0.6)
     B = min(study.by_batch_size("simd"))

@@ -1,4 +1,7 @@
-"""The one look of all figures. Nothing here touches pyplot or matplotlib's global settings."""
+"""The one look of all figures. Nothing here touches pyplot.
+
+Every function that returns a Picture is decorated with `default_settings()`.
+"""
 
 import io
 import math
@@ -6,8 +9,13 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+
+from fastbp.base.errors import warn
+from fastbp.reporting.figures import fonts
+from fastbp.reporting.figures.isolation import default_settings
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart. Lines differ in dashes too.
 BLUE, ORANGE, GREEN, PURPLE, RED, SKY = (
@@ -15,15 +23,23 @@ BLUE, ORANGE, GREEN, PURPLE, RED, SKY = (
 )  # fmt: skip
 INK, GREY = "#222222", "#999999"
 SEQUENTIAL, DIVERGING = "viridis", "PuOr_r"
-PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}  # a $ in a name stays a $
 DPI = 120
+MAKER = "fastbp"  # written into each picture, so that a later run knows it from the user's own
 LONGEST_NAME = 28
 
 
 class Picture(Figure):
+    def draw(self, renderer: RendererBase) -> None:
+        with default_settings():  # some parts, such as ticks, are made only now
+            super().draw(renderer)
+
     def png(self) -> bytes:
         buffer = io.BytesIO()
-        self.savefig(buffer, format="png", dpi=DPI, pil_kwargs={"compress_level": 3})
+        with default_settings():
+            self.savefig(
+                buffer, format="png", dpi=DPI, metadata={"Software": MAKER},
+                pil_kwargs={"compress_level": 3},
+            )  # fmt: skip
         return buffer.getvalue()
 
     _repr_png_ = png
@@ -48,14 +64,33 @@ def panels(count: int = 1, width: float = 7.2, key: float = 0.0) -> tuple[Pictur
 
 
 def label(axes: Axes, title: str, x: str = "", y: str = "") -> None:
-    axes.set_title(title, loc="left", y=1.01, fontsize=11, **PLAIN)
-    axes.set_xlabel(x, **PLAIN)
-    axes.set_ylabel(y, **PLAIN)
+    axes.set_title(title, loc="left", y=1.01, fontsize=11, **plain(title))
+    axes.set_xlabel(x, **plain(x))
+    axes.set_ylabel(y, **plain(y))
 
 
-def short(name: str) -> str:
-    """A user's name for a column, on one line and cut to fit."""
+def plain(text: str) -> dict[str, Any]:
+    """Options for text with a user's names in it: a $ stays a $, and each character gets a font."""
+    return {"parse_math": False, "fontfamily": fonts.families(text)}
+
+
+def input_label(name: str, index: int) -> str:
+    return short(name, stand_in=f"input {index + 1}")
+
+
+def short(name: str, stand_in: str = "target") -> str:
+    """A user's name for a column, on one line and cut to fit.
+
+    If no installed font can draw all of it, `stand_in` is shown, with the part that can be drawn.
+    """
     name = "".join(character if character.isprintable() else " " for character in name)
+    if not all(map(fonts.family_with, name)):
+        warn(
+            f"no installed font can draw the name '{name}', so the figures call it '{stand_in}'; "
+            "the Noto fonts cover nearly every script"
+        )
+        rest = "".join(filter(fonts.family_with, name)).strip(" _-=")
+        name = f"{stand_in} {rest}" if any(map(str.isalnum, rest)) else stand_in
     return name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…"
 
 

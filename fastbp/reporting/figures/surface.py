@@ -22,6 +22,7 @@ RESOLUTION = 120
 FRAME_MILLISECONDS, LAST_FRAME_MILLISECONDS = 120, 2000
 
 
+@style.default_settings()
 def fit(
     network: Network, x: ArrayLike, t: ArrayLike, test: tuple[ArrayLike, ArrayLike] | None = None
 ) -> style.Picture:
@@ -44,6 +45,7 @@ def fit(
     return picture
 
 
+@style.default_settings()
 def animate(
     frames: Iterable[tuple[int, Network]], x: ArrayLike, t: ArrayLike, path: StrPath
 ) -> None:
@@ -57,8 +59,9 @@ def animate(
     durations = [FRAME_MILLISECONDS] * (len(images) - 1) + [LAST_FRAME_MILLISECONDS]
     with replacing(path) as file:
         images[0].save(
-            file, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0
-        )
+            file, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0,
+            comment=style.MAKER,
+        )  # fmt: skip
 
 
 def _shown(network: Network, x: ArrayLike, t: ArrayLike) -> Samples:
@@ -69,7 +72,7 @@ def _shown(network: Network, x: ArrayLike, t: ArrayLike) -> Samples:
 
 
 def _names(network: Network) -> list[str]:
-    return [style.short(name) for name in input_names(network.columns)]
+    return [style.input_label(name, i) for i, name in enumerate(input_names(network.columns))]
 
 
 def _padded(values: Floats, share: float) -> Floats:
@@ -155,7 +158,7 @@ def _colour_bar(axes: Axes, colours: ScalarMappable, text: str) -> None:
     axes.set_position((left, bottom, 0.76 * width, height))
     beside = axes.figure.add_axes((left + 0.79 * width, bottom, 0.035 * width, height))
     bar = axes.figure.colorbar(colours, cax=beside, format=FuncFormatter(style.number))
-    bar.set_label(text, **style.PLAIN)
+    bar.set_label(text, **style.plain(text))
 
 
 def _kinks(network: Network, box: Floats) -> list[Floats]:
