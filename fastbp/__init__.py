@@ -1,15 +1,20 @@
 """Backpropagation for a one-hidden-layer ReLU network, as literal loops compiled by Numba."""
 
 import importlib
-from types import ModuleType
 
-from fastbp.base.errors import FastbpWarning, Interrupted, TrainingError
-from fastbp.model.explanation import explain
-from fastbp.model.gradient_check import check_gradient
-from fastbp.model.network import Network, load
-from fastbp.training import Run, train
-from fastbp.training.searching import Search, search
-from fastbp.training.settings import Settings
+# Nothing slow is imported until it is used, so that the command line handles Ctrl-C from its first
+# moment. Even `typing` would take too long, and type checkers know this constant by its name.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from fastbp.base.errors import FastbpWarning, Interrupted, TrainingError
+    from fastbp.model.explanation import explain
+    from fastbp.model.gradient_check import check_gradient
+    from fastbp.model.network import Network, load
+    from fastbp.training import Run, train
+    from fastbp.training.searching import Search, search
+    from fastbp.training.settings import Settings
 
 __version__ = "0.1.0"
 __all__ = [
@@ -26,10 +31,29 @@ __all__ = [
     "search",
     "train",
 ]
+_NAMES_BY_MODULE = {
+    "base.errors": ("FastbpWarning", "Interrupted", "TrainingError"),
+    "model.explanation": ("explain",),
+    "model.gradient_check": ("check_gradient",),
+    "model.network": ("Network", "load"),
+    "training": ("Run", "train"),
+    "training.searching": ("Search", "search"),
+    "training.settings": ("Settings",),
+}
+_MODULES = ("estimator", "export", "figures", "problems", "study", "tables", "training")
 
 
-def __getattr__(name: str) -> ModuleType:
-    """Parts that are slow to import, or rarely needed, load when they are first used."""
-    if name in ("estimator", "export", "figures", "problems", "study", "tables"):
+def __getattr__(name: str) -> "Any":
+    if name in _MODULES:
         return importlib.import_module(f"fastbp.{name}")
-    raise AttributeError(f"module 'fastbp' has no attribute {name!r}")
+    if name not in __all__:
+        raise AttributeError(f"module 'fastbp' has no attribute {name!r}")
+    # All names load together, because threads that import in different orders can deadlock.
+    for home, names in _NAMES_BY_MODULE.items():
+        module = importlib.import_module(f"fastbp.{home}")
+        globals().update({each: getattr(module, each) for each in names})
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -47,10 +47,13 @@ setattr(owner, name, wrapper)
     [
         (signal_during("fastbp.training.slices", "Slicer.train", call=30), ENDLESS),
         (signal_during("fastbp.training.lm", "descend", call=30), [*ENDLESS, "--optimizer", "lm"]),
-        (signal_during("fastbp.tables", "write_results"), ["--epochs", "20"]),
-        (signal_during("fastbp.reporting.figures", "fit"), ["--epochs", "20"]),
+        (
+            signal_during("fastbp.training.slices", "Slicer.train", "SIGTERM", call=30)
+            + signal_during("os", "fsync", "SIGTERM"),
+            ENDLESS,
+        ),
     ],
-    ids=["searching", "lm", "saving", "drawing"],
+    ids=["searching", "lm", "sigterm, sent twice"],
 )
 def test_ctrl_c_saves_the_best_model_so_far(tmp_path, hook, options):
     done = python(*with_hook(hook), "run", "mul", "--out", tmp_path, *options, status=130)
@@ -59,6 +62,64 @@ def test_ctrl_c_saves_the_best_model_so_far(tmp_path, hook, options):
     assert network.status == "interrupted"
     assert network.loss(*problems.multiplication().validation) < 500**2
     assert not list(tmp_path.glob(".*"))
+
+
+@pytest.mark.parametrize(
+    ("hook", "files"),
+    [
+        (signal_during("os", "fsync", call=2), ["model.json"]),
+        (signal_during("os", "replace", call=5), ["history.csv", "model.json", "test.csv"]),
+        (
+            signal_during("fastbp.reporting.figures", "fit"),
+            ["history.csv", "model.json", "test.csv"],
+        ),
+    ],
+    ids=["writing", "moving", "drawing"],
+)
+def test_ctrl_c_after_training_leaves_a_finished_model(tmp_path, hook, files):
+    done = python(*with_hook(hook), "run", "xor", "--out", tmp_path, status=130)
+    assert "Traceback" not in done.stderr
+    assert sorted(os.listdir(tmp_path)) == files
+    assert fastbp.load(tmp_path / "model.json").status == "finished"
+
+
+SIGNAL_AT_IMPORT = """
+import os, runpy, signal, sys
+class Finalized:
+    def __del__(self):
+        os.kill(os.getpid(), signal.SIGINT)
+def plainly():
+    os.kill(os.getpid(), signal.SIGINT)
+def in_a_finalizer():
+    Finalized()
+def in_a_c_extension():
+    try:
+        plainly()
+    except KeyboardInterrupt:
+        raise ImportError("initialization failed") from None
+sys.addaudithook(lambda event, details: event == "import" and details[0] == {module!r} and {how}())
+runpy.run_module("fastbp", run_name="__main__")
+"""
+
+
+@pytest.mark.parametrize(
+    ("module", "how"),
+    [
+        ("argparse", "plainly"),
+        ("numpy", "plainly"),
+        ("matplotlib.figure", "in_a_finalizer"),
+        ("matplotlib.figure", "in_a_c_extension"),
+    ],
+)
+def test_ctrl_c_during_an_import_is_quiet(tmp_path, module, how):
+    script = SIGNAL_AT_IMPORT.format(module=module, how=how)
+    done = python("-c", script, "run", "xor", cwd=tmp_path, status=130)
+    assert "Traceback" not in done.stderr and "error" not in done.stderr
+
+
+def test_every_public_name_loads_on_first_use():
+    python("-c", "from fastbp import *; import fastbp; fastbp.problems.xor(); train, Settings")
+    assert set(fastbp.__all__) <= set(dir(fastbp))
 
 
 def test_ctrl_c_while_compiling(tmp_path):

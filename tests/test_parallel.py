@@ -4,6 +4,8 @@ import json
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
@@ -76,3 +78,30 @@ def test_a_worker_killed_midway(client):
         executor=client.get_executor(), progress=kill_one, **settings
     ) == search_bits(**settings)
     assert not victims
+
+
+CLUSTER = """
+import asyncio, sys, distributed
+async def serve_until_input_ends():
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    async with distributed.Scheduler(**local) as scheduler, distributed.Nanny(scheduler.address):
+        print(scheduler.address, flush=True)
+        await asyncio.to_thread(sys.stdin.read)
+asyncio.run(serve_until_input_ends())
+"""
+
+
+def test_a_cluster_that_lacks_fastbp(fastbp_command):
+    dask = pytest.importorskip("distributed")
+
+    def remove_fastbp():
+        sys.modules["fastbp"] = sys.modules["fastbp.training"] = None
+
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", CLUSTER], **pipes) as cluster:
+        address = cluster.stdout.readline().strip()
+        with dask.Client(address, set_as_default=False) as client:
+            for where, run in (("worker", client.run), ("scheduler", client.run_on_scheduler)):
+                run(remove_fastbp)
+                error = fastbp_command(f"run xor --scheduler {address}", status=2).err
+                assert f"error: the {where} at tcp://" in error and "cannot import fastbp" in error

@@ -253,5 +253,5 @@ def test_help_gives_every_default(fastbp_command, capsys, command):
 
 @pytest.mark.parametrize("line", ["run --help", "run xor --no-plots"])
 def test_an_output_encoding_without_greek(tmp_path, line):
-    done = python("-m", "fastbp", *line.split(), env={"PYTHONIOENCODING": "ascii"}, cwd=tmp_path)
-    assert "\\u03b7" in done.stdout
+    options = {"env": {"PYTHONIOENCODING": "ascii"}, "cwd": tmp_path, "encoding": "utf-8"}
+    assert "η" in python("-m", "fastbp", *line.split(), **options).stdout

@@ -1,7 +1,9 @@
 """Results go to standard output; notes, errors and progress go to standard error."""
 
+import io
 import logging
 import re
+import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,6 +11,27 @@ from typing import TextIO
 
 # Users' names must not be able to move the cursor or recolour the terminal.
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_PLAIN_ON_WINDOWS = re.compile(r"[\w.:=+/\\-]+")
+
+
+def choose_encodings() -> None:
+    """Files and pipes get UTF-8, as all our files do. A terminal gets what it can show."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
+def shell_line(words: Iterable[str]) -> str:
+    """A command as one would type it on this system."""
+    return " ".join(map(_quoted_for_windows if sys.platform == "win32" else shlex.quote, words))
+
+
+def _quoted_for_windows(word: str) -> str:
+    """cmd.exe knows only double quotes. Backslashes just before the closing one are doubled."""
+    if _PLAIN_ON_WINDOWS.fullmatch(word):
+        return word
+    return '"' + re.sub(r"\\+$", r"\g<0>\g<0>", word) + '"'
 
 
 def say(text: str = "") -> None:
@@ -40,6 +63,8 @@ def show_log() -> None:
     log = logging.getLogger("fastbp")
     log.setLevel(logging.INFO)
     log.handlers = [_Notes()]
+    # Its remarks are about the user's matplotlibrc and fonts, on which our figures do not rely.
+    logging.getLogger("matplotlib").handlers = [logging.NullHandler()]
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

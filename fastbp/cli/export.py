@@ -2,6 +2,7 @@
 
 import argparse
 
+from fastbp.cli import own_files
 from fastbp.cli.console import note
 from fastbp.cli.folder import refuse_to_overwrite
 from fastbp.model import export
@@ -26,6 +27,11 @@ def main(arguments: argparse.Namespace) -> None:
     if arguments.name is not None and arguments.to != "c":
         raise ValueError("--name is for --to c only")
     refuse_to_overwrite(arguments.out, arguments.model)
+    if own_files.would_destroy(arguments.out, own_files.EXPORT):
+        raise ValueError(
+            f"the export would overwrite {arguments.out}, which is not an earlier export of "
+            "fastbp's; delete it first, or choose another --out"
+        )
     network = load(arguments.model)
     if arguments.to == "c":
         export.to_c(network, arguments.out, arguments.name or export.C_NAME)

@@ -3,21 +3,20 @@
 import argparse
 import itertools
 import json
-import shlex
-import warnings
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from fastbp import tables
-from fastbp.base.errors import Interrupted, import_extra
+from fastbp.base.errors import Interrupted
 from fastbp.base.files import write_bytes, write_text
-from fastbp.cli import folder
-from fastbp.cli.console import note, progress_bar, say, say_table
+from fastbp.cli import cluster, folder, interrupts
+from fastbp.cli.console import note, progress_bar, say, say_table, shell_line
 from fastbp.cli.parsing import add_json_option
 from fastbp.cli.problem_options import add_problem_options, chosen_problem
 from fastbp.cli.setting_options import add_setting_options, given_settings
+from fastbp.model.network import Network
 from fastbp.reporting import telling
 from fastbp.training.replay import replay
 from fastbp.training.searching import Search, search
@@ -29,7 +28,6 @@ RESULTS = (
     "loss.png", "fit.png", "network.png", "search.png", "training.gif",
 )  # fmt: skip
 MOST_PRINTED_WEIGHTS = 250  # of a table's model; the homework's are always printed
-SCHEDULER_SECONDS = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,65 +60,69 @@ def main(arguments: argparse.Namespace) -> None:
             found = _train(problem, given, arguments.scheduler)
         except Interrupted as interrupt:
             if interrupt.result:
-                _save_interrupted(problem, interrupt.result, out)
+                network = named_network(problem, interrupt.result)
+                _save_model(replace(network, status="interrupted"), out)
             raise
-        saved = False
+        stage = folder.Stage(out)  # nothing is placed yet
         try:
             outcome = Outcome.score(problem, found)
-            _save(outcome, out)
-            saved = True
+            with folder.staged(out, RESULTS) as stage:
+                _write_results(outcome, stage.path)
+        except KeyboardInterrupt:  # training is over, so the model keeps its status
+            if not stage.placed:
+                _save_model(named_network(problem, found), out)
+            raise
+        try:
             if not arguments.no_plots:
                 _draw(outcome, out, arguments)
-        except KeyboardInterrupt:
-            _save_interrupted(problem, found, out, replacing=saved)
-            raise
-    if arguments.json:
-        say(json.dumps(outcome.summary() | {"out": str(out)}))
-    else:
-        _print(outcome, out)
+        finally:  # neither a fault nor Ctrl-C in the drawing may cost the user the results
+            if arguments.json:
+                say(json.dumps(outcome.summary() | {"out": str(out)}))
+            else:
+                _print(outcome, out, stage.placed)
 
 
 def _train(problem: Problem, given: dict[str, Any], scheduler: str | None) -> Search:
     with ExitStack() as stack:
         if scheduler:
-            dask = import_extra("distributed", "dask")
-            client = stack.enter_context(dask.Client(scheduler, timeout=SCHEDULER_SECONDS))
-            given = given | {"executor": client.get_executor(pure=False)}
+            given = given | {"executor": stack.enter_context(cluster.executor(scheduler))}
         progress = stack.enter_context(progress_bar("training"))
         settings = problem.settings(**given)
         return search(*problem.training, problem.validation, progress=progress, **settings)
 
 
-def _save(outcome: Outcome, out: Path) -> None:
+def _write_results(outcome: Outcome, place: Path) -> None:
     network, best = outcome.network, outcome.found.best
-    with folder.staged(out, RESULTS) as stage:
-        network.save(stage / "model.json")
-        curves = (curve.tolist() for curve in (best.epochs, best.train_loss, best.validation_loss))
-        header = ["epoch", "train_loss", "validation_loss"]
-        tables.write_csv(stage / "history.csv", header, zip(*curves, strict=True))
-        results = *outcome.problem.test, outcome.outputs
-        tables.write_results(stage / "test.csv", network.columns, network.target, *results)
+    network.save(place / "model.json")
+    curves = (curve.tolist() for curve in (best.epochs, best.train_loss, best.validation_loss))
+    header = ["epoch", "train_loss", "validation_loss"]
+    tables.write_csv(place / "history.csv", header, zip(*curves, strict=True))
+    results = *outcome.problem.test, outcome.outputs
+    tables.write_results(place / "test.csv", network.columns, network.target, *results)
 
 
-def _save_interrupted(problem: Problem, found: Search, out: Path, replacing: bool = False) -> None:
-    """Only the model, since the user is waiting."""
-    with folder.staged(out, () if replacing else RESULTS) as stage:
-        replace(named_network(problem, found), status="interrupted").save(stage / "model.json")
-    note(f"the best model so far is in {out / 'model.json'}")
+def _save_model(network: Network, out: Path) -> None:
+    """After Ctrl-C only the model is saved, since the user is waiting."""
+    with interrupts.postponed():
+        with folder.staged(out, RESULTS) as stage:
+            network.save(stage.path / "model.json")
+        note(f"the best model so far is in {stage.placed['model.json']}")
 
 
 def _draw(outcome: Outcome, out: Path, arguments: argparse.Namespace) -> None:
-    from fastbp.reporting import figures, report
+    with folder.drawing(out) as stage:
+        from fastbp.reporting import figures, report
 
-    warnings.filterwarnings("ignore", "Glyph .* missing from")  # in a column's name
-    pngs = {name: draw(outcome).png() for name, draw in report.FIGURES.items()}
-    for name, png in pngs.items():
-        write_bytes(out / name, png)
-    write_text(out / "report.html", report.render(outcome, pngs, _command(arguments.argv)))
+        pngs = {name: draw(outcome).png() for name, draw in report.FIGURES.items()}
+        for name, png in pngs.items():
+            write_bytes(stage.path / name, png)
+        page = report.render(outcome, pngs, _command(arguments.argv))
+        write_text(stage.path / "report.html", page)
     if arguments.animate:
-        training = outcome.problem.training
-        frames = replay(outcome.found.best, *training, like=outcome.network)
-        figures.animate(frames, *training, out / "training.gif")
+        with folder.drawing(out) as stage:
+            training = outcome.problem.training
+            frames = replay(outcome.found.best, *training, like=outcome.network)
+            figures.animate(frames, *training, stage.path / "training.gif")
 
 
 def _command(argv: list[str]) -> str:
@@ -134,10 +136,10 @@ def _command(argv: list[str]) -> str:
 
 
 def _typed(*words: str) -> str:
-    return shlex.join(["python", "-m", "fastbp", *words])
+    return shell_line(["python", "-m", "fastbp", *words])
 
 
-def _print(outcome: Outcome, out: Path) -> None:
+def _print(outcome: Outcome, out: Path, placed: dict[str, Path]) -> None:
     network = outcome.network
     say(telling.heading(outcome))
     say("\n".join(telling.choices(outcome) + telling.departures(outcome)))
@@ -146,7 +148,7 @@ def _print(outcome: Outcome, out: Path) -> None:
         say_table(*telling.weight_table(outcome))
         say(f"  b3 = {network.b3!r}")
     else:
-        say(f"Its {len(network.theta):,} weights are in model.json.")
+        say(f"Its {len(network.theta):,} weights are in {placed['model.json'].name}.")
     header, rows = telling.output_table(outcome)
     say(f"\nOutputs, {len(rows)} of {len(outcome.outputs):,}")
     say_table(header, rows)
@@ -154,4 +156,4 @@ def _print(outcome: Outcome, out: Path) -> None:
     say_table(*telling.loss_table(outcome))
     say("\n" + "\n".join(telling.verdict(outcome)))
     say(f"Wrote {out}. To repeat the outputs:")
-    say("  " + _typed("predict", str(out / "model.json"), str(out / "test.csv")))
+    say("  " + _typed("predict", str(placed["model.json"]), str(placed["test.csv"])))

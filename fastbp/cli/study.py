@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from pathlib import Path
 
 from fastbp import tables
 from fastbp.base.files import write_bytes, write_text
@@ -10,7 +11,12 @@ from fastbp.cli.console import note, progress_bar, say, say_table
 from fastbp.cli.parsing import add_json_option, batch_size, list_of
 from fastbp.cli.problem_options import add_problem_options, chosen_problem
 from fastbp.workflows import study
-from fastbp.workflows.study.results import CONTENDERS, CSV_HEADER
+from fastbp.workflows.study.results import CONTENDERS, CSV_HEADER, Study
+
+RESULTS = (
+    "study.csv", "conclusions.txt", "study-batch-size.png", "study-hidden.png",
+    "study-samples.png", "study-learning.png", "study-compiling.png",
+)  # fmt: skip
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,19 +53,30 @@ def main(arguments: argparse.Namespace) -> None:
         conclusions = found.conclusions()
         width = max(len(question) for question, _ in conclusions)
         text = "".join(f"{question:{width}}  {answer}\n" for question, answer in conclusions)
-        with folder.staged(out) as stage:
+        with folder.staged(out, RESULTS) as stage:
             rows = ([row.get(name) for name in CSV_HEADER] for row in found.rows())
-            tables.write_csv(stage / "study.csv", CSV_HEADER, rows)
-            write_text(stage / "conclusions.txt", text)
+            tables.write_csv(stage.path / "study.csv", CSV_HEADER, rows)
+            write_text(stage.path / "conclusions.txt", text)
+        try:
             if not arguments.no_plots:
-                from fastbp.reporting.figures.study import pictures
+                _draw(found, out)
+        finally:
+            _print(found, text, out, arguments.json)
 
-                for name, picture in pictures(found).items():
-                    write_bytes(stage / name, picture.png())
 
+def _draw(found: Study, out: Path) -> None:
+    with folder.drawing(out) as stage:
+        from fastbp.reporting.figures.study import pictures
+
+        for name, picture in pictures(found).items():
+            write_bytes(stage.path / name, picture.png())
+
+
+def _print(found: Study, text: str, out: Path, as_json: bool) -> None:
     times = {name: found.by_batch_size(name) for name in CONTENDERS}
-    if arguments.json:
-        say(json.dumps({"ns_per_sample": times, "conclusions": dict(conclusions), "out": str(out)}))
+    if as_json:
+        conclusions = dict(found.conclusions())
+        say(json.dumps({"ns_per_sample": times, "conclusions": conclusions, "out": str(out)}))
         return
     say(f"{found.problem}: nanoseconds per sample, {found.I}-{found.N}-1 network, D = {found.D:,}")
     say_table(
