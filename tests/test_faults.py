@@ -34,7 +34,7 @@ def signal_during(module, function, name="SIGINT", call=1):
 import functools, itertools, {module} as module
 *owners, name = {function!r}.split(".")
 owner, calls = functools.reduce(getattr, owners, module), itertools.count(1)
-def wrapper(*arguments, original=getattr(owner, name), **options):
+def wrapper(*arguments, original=getattr(owner, name), calls=calls, **options):
     if next(calls) == {call}:
         os.kill(os.getpid(), signal.{name})
     return original(*arguments, **options)
@@ -49,7 +49,7 @@ setattr(owner, name, wrapper)
         (signal_during("fastbp.training.lm", "descend", call=30), [*ENDLESS, "--optimizer", "lm"]),
         (
             signal_during("fastbp.training.slices", "Slicer.train", "SIGTERM", call=30)
-            + signal_during("os", "fsync", "SIGTERM"),
+            + signal_during("fastbp.cli.run", "named_network", "SIGTERM"),
             ENDLESS,
         ),
     ],

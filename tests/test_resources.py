@@ -173,3 +173,22 @@ def test_overlapping_users_of_both_kinds_of_blas(monkeypatch):
         other.submit(blas.one_blas_thread.__exit__).result()
         assert meanwhile == ([1, 8], [1, 1])
         assert counts() == other.submit(counts).result() == [8, 8]
+
+
+def test_threads_that_share_the_rows_limit_their_own_blas(monkeypatch):
+    limited = set()
+
+    class Watched(LibraryWithLimitPerThread):
+        def set_num_threads(self, count):
+            limited.add(threading.current_thread())
+            super().set_num_threads(count)
+
+    libraries = [Watched()]
+    monkeypatch.setattr(blas, "_libraries", lambda: libraries)
+
+    def limited_threads(threads):
+        limited.clear()
+        fastbp.train(*smooth_data(3000, 2), optimizer="lm", hidden=3, epochs=1, threads=threads)
+        return len(limited)
+
+    assert limited_threads(2) > limited_threads(1)

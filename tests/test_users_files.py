@@ -54,6 +54,13 @@ def test_a_result_that_the_user_has_replaced_stays(fastbp_command):
     assert Path("test.csv").read_text() == "a,b,output\n1,2,3\n"
 
 
+def test_a_link_to_a_result_is_the_users(fastbp_command):
+    fastbp_command(f"{XOR} --no-plots --out best")
+    Path("model.json").symlink_to("best/model.json")
+    fastbp_command(f"{XOR} --no-plots --out .")
+    assert Path("model.json").is_symlink() and not Path("earlier").exists()
+
+
 def test_pictures_of_the_first_release_move_too(fastbp_command):
     Image.new("RGB", (864, 612)).save("loss.png")
     fastbp_command(f"{XOR} --no-plots --out .")
