@@ -57,12 +57,12 @@ GAPS = "FUEL,extra,price,speed\n=gas,?,20,1\ncoal,a,1,1\n=gas,b,1,\n?,?,?,?\n\n=
 def test_every_row_keeps_its_place(predict):
     printed = predict(table=GAPS)
     assert printed.out.splitlines() == [
-        "Speed,fuel,price,output",
-        "1.0,'=gas,20.0,23.0",
-        "1.0,,1.0,",
-        ",'=gas,1.0,",
-        ",,,",
-        "2.0,'=gas,,25.0",
+        "FUEL,extra,price,speed,output",
+        "'=gas,?,20,1,23.0",
+        "coal,a,1,1,",
+        "'=gas,b,1,,",
+        "?,?,?,?,",
+        "'=gas,c,NA,2,25.0",
     ]
     assert "no output for 3 rows: 'Speed' is missing on lines 4, 5" in printed.err
     assert "unseen category ('coal') on line 3" in printed.err
@@ -117,7 +117,9 @@ def test_written_results_give_the_same_bits_again(predict):
     assert result["outputs"] == y.tolist()
     assert result["loss"] == np.cumsum((y - t) ** 2)[-1] / 50
     assert repr(result["loss"]) in predict("test.csv", "--out", "again.csv").out
-    assert Path("again.csv").read_bytes() == Path("test.csv").read_bytes()
+    header, *rows = Path("test.csv").read_text().splitlines()
+    again = [f"{header},model model output", *(f"{row},{row.split(',')[-1]}" for row in rows)]
+    assert Path("again.csv").read_text().splitlines() == again
 
 
 def test_it_reads_a_pipe_and_imports_nothing_heavy(predict):
@@ -129,5 +131,5 @@ def test_it_reads_a_pipe_and_imports_nothing_heavy(predict):
 
 
 def test_the_writers_import_no_parser():
-    code = "import sys, fastbp.tables; print({'pyarrow', 'bs4'} & set(sys.modules))"
+    code = "import sys, fastbp.tables; print({'pyarrow', 'python_calamine'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

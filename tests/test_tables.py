@@ -10,32 +10,11 @@ import pytest
 from fastbp.base import limits
 from fastbp.model.columns import Column
 from fastbp.tables import matching_samples, read_table, training_data
+from tests.table_helpers import names, notes, numbers
 
 PLAIN = "a,b,y\n1.5,-2,3\n4,5.25,6\n7,8,9.5\n"
 NUMBERS = [[1.5, -2, 3], [4, 5.25, 6], [7, 8, 9.5]]
 ROWS = PLAIN.split("\n", 1)[1]
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "table.csv"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, **options)
-
-    return read
-
-
-def numbers(data):
-    return np.column_stack(data.samples).tolist()
-
-
-def names(data):
-    return [column.name for column in data.columns] + [data.target]
-
-
-def notes(data):
-    return "\n".join(data.notes)
 
 
 SAME_TABLE = {
@@ -122,14 +101,14 @@ def test_thousands_need_proof_or_an_option(read, cells, decimal, values):
 FAULTS = {
     "a stray word": (PLAIN.replace("5.25", "five"), "line 3, column 2 ('b'): 'five' is not a"),
     "a word in the first row": (PLAIN.replace("-2", "two"), "line 2, column 2 ('b'): 'two'"),
-    "a word in the target": (PLAIN.replace("9.5", "#DIV/0!"), "line 4, column 3 ('y')"),
+    "a word in the target": (PLAIN.replace("9.5", "nine"), "line 4, column 3 ('y')"),
     "infinity": (PLAIN.replace("5.25", "inf"), "line 3, column 2 ('b'): 'inf' is not a"),
     "overflow": (PLAIN.replace("5.25", "1e999"), "line 3, column 2 ('b'): '1e999' is too large"),
     "a short row": (PLAIN.replace("4,", ""), "line 3, column 3: the table has 3 columns"),
     "a long row": (PLAIN.replace("4,", "4,4,"), "line 3, column 4: the table has 3 columns"),
     "a short first row": ("1,2\n" + ROWS, "line 1, column 3"),
-    "a short header": ("a,b\n" + ROWS, "line 1, column 3"),
-    "a long header": ("a,b,c,y\n" + ROWS, "line 1, column 4"),
+    "a short header": ("a,b\n" + ROWS, "line 1 has 2 names, but the rows below have 3"),
+    "a long header": ("a,b,c,y\n" + ROWS, "the target, 'y', holds no values"),
     "lines after a long cell": ('n,a,y\n"p\nq",1,2\n\n \nr,2,3\ns,x,4\n', "line 7, column 2"),
     "an open quote": ('y,a,n\n1,2,p\n3,4,"q\n5,6,r\n7,8,s\n', "line 3: a quote opens"),
     "two open quotes": ('y,a,n\n1,2,"p\n3,4,q\n5,6,"r\n7,8,s\n', "line 2: a quote opens"),
@@ -138,18 +117,19 @@ FAULTS = {
     "1,234 among points": ("a;y\n1.5;3\n1,234;2\n", "'1,234' is ambiguous"),
     "both marks": ("a;y\n1,5;3\n2,5;3\n3.5;2\n", "line 4, column 1 ('a'): '3.5' is not a number"),
     "units in cells": ("a,y\n1 kg,2\n2 kg,3\n3 kg,4\n", "line 2, column 1 ('a'): '1 kg'"),
-    "numbers as names": ("400,500,y\n" + ROWS, "--header 1 if so, or --no-header"),
-    "pandas's names": ("0,1,2\n" + ROWS, "--header 1 if so, or --no-header"),
+    "numbers as names": ("400,500,y\n" + ROWS, "--header 1 if so, --no-header"),
+    "pandas's names": ("0,1,2\n" + ROWS, "--header 1 if so, --no-header"),
     "years as names": ("land,2019,2020\np,5,7\nq,6,9\n", "is '2019' a column's name?"),
     "an endless line": ("1," * 5_000_000, "a line is longer"),
-    "two headers": ("a,b,y\nm,s,kg\n" + ROWS, "line 1 ('y') and line 2 ('kg') could each"),
+    "two headers": ("a,b,y\np,q,r\n" + ROWS, "line 1 ('y') and line 2 ('r') could each"),
     "a text target": ("a,b,y\n1,2,p\n3,4,q\n", "numeric column with --target: 'a', 'b'"),
     "twin names": ("a,a,y\n" + ROWS, "2 columns are named 'a'"),
     "no complete row": ("a,y\n1,?\n?,2\n", "no row is complete"),
     "one column": ("y\n1\n2\n", "no column to use as an input"),
     "only a header": ("a,b,y\n", "no rows"),
     "nothing": ("", "there is no table"),
-    "a workbook": (b"PK\x03\x04" + bytes(40), "not text"),
+    "a broken workbook": (b"PK\x03\x04" + bytes(40), "not text, nor a workbook"),
+    "a picture": (b"\x89PNG" + bytes(range(200)), "not text"),
 }
 
 

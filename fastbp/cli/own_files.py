@@ -12,7 +12,7 @@ from pathlib import Path
 
 from fastbp.base.files import StrPath, is_stream
 from fastbp.model.network import load
-from fastbp.tables.names import escaped
+from fastbp.tables.writing import escaped
 
 # How fastbp's files begin. An export is a C header or an ONNX model.
 EXPORT = rb"/\* [^\n]*, exported by fastbp \d|\x08.\x12\x06fastbp\x1a"

@@ -3,20 +3,32 @@
 import argparse
 import json
 import math
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from fastbp import tables
 from fastbp.base.samples import Floats
 from fastbp.cli.console import note, say
-from fastbp.cli.folder import refuse_to_overwrite
+from fastbp.cli.earlier_output import mark_as_own, require_replaceable
 from fastbp.cli.parsing import add_json_option
 from fastbp.cli.table_options import add_reading_options, reading_options
 from fastbp.engines.vectorized import squared_errors
 from fastbp.model.columns import column_names
 from fastbp.model.network import Network, load
 from fastbp.tables.names import counted
-from fastbp.tables.writing import results_text
+from fastbp.tables.writing import Results, samples_text, table_text, write_blocks
+
+
+class Cases(NamedTuple):
+    """What there is to predict, and how to write it out again beside the results."""
+
+    x: Floats
+    t: Floats | None
+    as_csv: Callable[[Results], Iterator[str]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +45,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", metavar="FILE", help="write the rows to this CSV file (default: print them)"
     )
+    parser.add_argument(
+        "--overwrite",
+        action="store_true",
+        help="let --out replace any file (default: only an earlier output, unchanged since)",
+    )
     add_json_option(parser)
     add_reading_options(parser)
 
@@ -40,17 +57,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> None:
     if (arguments.table is None) == (arguments.at is None):
         raise ValueError("give either a TABLE or values with --at (see fastbp predict --help)")
-    refuse_to_overwrite(arguments.out, arguments.model, arguments.table)
+    if arguments.out:
+        sources = [arguments.model, *([arguments.table] if arguments.table else [])]
+        require_replaceable(arguments.out, sources, arguments.overwrite)
     network = load(arguments.model)
-    if arguments.at:
-        x, t = np.array([tables.typed_inputs(at, network.columns) for at in arguments.at]), None
-    else:
-        x, t = _read(network, arguments)
+    x, t, as_csv = _typed(network, arguments) if arguments.at else _read(network, arguments)
     y = _outputs(network, x)
     loss, scored = _loss(y, t)
+    results = {"output": y}  # the columns that are added to each row
 
     if arguments.out:
-        tables.write_results(arguments.out, network.columns, network.target, x, t, y)
+        write_blocks(arguments.out, as_csv(results))
+        mark_as_own(arguments.out)
         note(f"wrote {counted(len(y), 'row')} to {arguments.out}")
     if arguments.json:
         outputs = [None if math.isnan(value) else value for value in y.tolist()]
@@ -61,22 +79,31 @@ def main(arguments: argparse.Namespace) -> None:
         for value in y.tolist():
             say(repr(value))
     elif not arguments.out:
-        for block in results_text(network.columns, network.target, x, t, y):
-            say(block.removesuffix("\n"))
+        sys.stdout.writelines(as_csv(results))
     if scored:  # as a note, it keeps out of the printed CSV
         report = say if arguments.out else note
         report(f"loss {loss!r} (RMSE {math.sqrt(loss):.6g}) on {counted(scored, 'row')}")
 
 
-def _read(network: Network, arguments: argparse.Namespace) -> tuple[Floats, Floats | None]:
-    names = column_names(network.columns, network.target)
-    table = tables.read_table(arguments.table, expected=names, **reading_options(arguments))
+def _typed(network: Network, arguments: argparse.Namespace) -> Cases:
+    x = np.array([tables.typed_inputs(at, network.columns) for at in arguments.at])
+    return Cases(x, None, partial(samples_text, network.columns, network.target, x, None))
+
+
+def _read(network: Network, arguments: argparse.Namespace) -> Cases:
+    table = tables.read_table(
+        arguments.table,
+        expected=column_names(network.columns, network.target),
+        like=network.table,
+        every_row=True,
+        **reading_options(arguments),
+    )
     rows = tables.matching_rows(table, network.columns, network.target)
     for text in rows.notes:
         note(text)
     if rows.gaps:
         note(f"no output for {counted((~rows.complete).sum(), 'row')}: {rows.describe_gaps()}")
-    return rows.x, rows.t
+    return Cases(rows.x, rows.t, partial(table_text, rows, network.target))
 
 
 def _outputs(network: Network, x: Floats) -> Floats:

@@ -52,12 +52,14 @@ def chosen_problem(arguments: argparse.Namespace) -> Problem:
     if name != "-" and not os.path.lexists(name):
         raise ValueError(f"{name} is not xor, mul or a file that exists")
 
-    data = tables.training_data(tables.read_table(name, **reading), **columns)
+    mentioned = [*([arguments.target] if arguments.target else []), *(arguments.inputs or [])]
+    data = tables.training_data(tables.read_table(name, hints=mentioned, **reading), **columns)
     notes, sets = list(data.notes), {}
+    reading |= {"lines": None, "sheet": None}  # these two name a place in one particular file
     for role, path in files.items():
         if path is not None:
             names = column_names(data.columns, data.target)
-            table = tables.read_table(path, expected=names, **reading)
+            table = tables.read_table(path, expected=names, like=data.table, **reading)
             other = tables.matching_samples(table, data.columns, data.target)
             sets[role] = other.samples
             notes += other.notes
@@ -66,7 +68,7 @@ def chosen_problem(arguments: argparse.Namespace) -> Problem:
     problem = problems.table(
         "stdin" if name == "-" else Path(name).stem, data.samples, seed=seed, **sets
     )
-    return replace(problem, columns=data.columns, target=data.target, notes=notes)
+    return replace(problem, columns=data.columns, target=data.target, table=data.table, notes=notes)
 
 
 def _refuse(options: dict[str, object], owner: str) -> None:

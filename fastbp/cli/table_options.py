@@ -1,10 +1,11 @@
 """The options of every command that reads a table."""
 
 import argparse
+import re
 from typing import Any
 
 from fastbp.cli.parsing import list_of
-from fastbp.tables.layout import SEPARATORS
+from fastbp.tables.dialects import SEPARATORS
 from fastbp.tables.notation import MARKS
 
 _DECIMALS = {word: mark for mark, word in MARKS.items()}
@@ -43,11 +44,38 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
         "--encoding",
         help="such as cp1250 or shift_jis (default: by byte-order mark, else UTF-8, else cp1252)",
     )
+    group.add_argument(
+        "--lines",
+        type=_line_range,
+        metavar="FIRST:LAST",
+        help="read only these lines of TABLE; either end may be left open "
+        "(default: the main block of like rows)",
+    )
+    group.add_argument(
+        "--missing",
+        action="append",
+        metavar="MARK",
+        help="a further mark for a missing cell, such as -999; may be repeated "
+        "(default: the usual ones, such as NA)",
+    )
+    group.add_argument(
+        "--sheet",
+        metavar="NAME",
+        help="a workbook's sheet, by name or by number from 1 (default: the first with a table)",
+    )
+
+
+def _line_range(text: str) -> tuple[int | None, int | None]:
+    found = re.fullmatch(r"([0-9]*):([0-9]*)", text)
+    if not found:
+        raise argparse.ArgumentTypeError(f"must be like 3:40, 3: or :40, not {text!r}")
+    first, last = (int(end) if end else None for end in found.groups())
+    return first, last
 
 
 def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments of `read_table`."""
-    names = ("separator", "decimal", "header", "encoding")
+    names = ("separator", "decimal", "header", "encoding", "lines", "missing", "sheet")
     return {name: getattr(arguments, name) for name in names}
 
 

@@ -12,7 +12,8 @@ import numpy as np
 
 from fastbp.base.samples import Floats
 
-INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
+_CONTROLS = {*map(chr, [*range(0x20), *range(0x7F, 0xA0)]), "\u200b", "\ufeff"} - set("\t\n\r")
+INVISIBLE = {ord(control): " " if control.isspace() else None for control in _CONTROLS}
 # fastbp's CSV files have these apostrophes so that a spreadsheet keeps text as text.
 _GUARDS = re.compile(r"(?:^|(?<=[;\t\r\n]))'+")
 
@@ -77,8 +78,8 @@ class Vocabulary:
 
 
 def _loose_key(text: str) -> object:
-    """What `Diesel` shares with `diesel`, and `4` with `4.0`."""
-    key = folded(text).replace("'", "")
+    """What `Diesel` shares with `diesel`, `4` with `4.0`, and `# a` with `a`."""
+    key = folded(text.replace("'", "").lstrip("#"))
     with suppress(ArithmeticError):
         if (number := Decimal(key)).is_finite():
             return number

@@ -1,12 +1,13 @@
 """Users' tables: text → `Table` → samples, and results back to CSV. docs/tables.md has the rules.
 
-Importing this is cheap: Arrow and the decoder are loaded by the first `read_table`.
+Importing this is cheap: Arrow is loaded by the first `read_table`.
 """
 
 from fastbp.tables.inputs import TableData, typed_inputs
 from fastbp.tables.matching import matching_rows, matching_samples
-from fastbp.tables.reading import Table, read_table
+from fastbp.tables.reading import read_table
 from fastbp.tables.selection import training_data
+from fastbp.tables.table import Table
 from fastbp.tables.writing import write_csv, write_results
 
 __all__ = [

@@ -1,9 +1,9 @@
 """From cells to a network's inputs, once it is known how each column is encoded."""
 
 import csv
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +12,14 @@ from fastbp.base import limits
 from fastbp.base.blockwise import Blockwise, blocks
 from fastbp.base.resources import usable_cores
 from fastbp.base.samples import Floats, Samples
-from fastbp.model.columns import Column, input_names
-from fastbp.tables.names import Vocabulary, counted, listed
-from fastbp.tables.notation import Notation, quoted
-from fastbp.tables.reading import Table
+from fastbp.model.columns import Column, input_names, input_spans, one_hot
+from fastbp.tables.names import counted, listed, listed_in_quotes, on_lines, quoted
+from fastbp.tables.notation import MISSING
+from fastbp.tables.numbers import Notation
+from fastbp.tables.table import Table
+from fastbp.tables.totals import MENTIONS_TOTAL, grand_total_rows, subtotal_rows
 
-BLOCK = 1 << 16  # rows that a thread converts at a time
+BLOCK_VALUES = 100_000  # of x, which stay in a core's cache while they are filled in
 
 
 @dataclass
@@ -26,6 +28,7 @@ class TableData:
     columns: tuple[Column, ...]
     target: str
     notes: list[str]  # what was read and what was left out
+    table: dict[str, Any] = field(default_factory=dict)  # how it was written, for the model
 
 
 @dataclass
@@ -34,30 +37,36 @@ class Rows:
 
     x: Floats
     t: Floats | None
-    gaps: dict[str, NDArray[np.bool_]]  # for each cause, the rows that it leaves incomplete
     table: Table
+    numeric: list[int]  # the table's columns that were read as numbers
     notes: list[str]
+    gaps: dict[str, NDArray[np.bool_]] = field(default_factory=dict)  # the rows, for each cause
+    unseen: dict[str, NDArray[np.bool_]] = field(default_factory=dict)  # likewise
 
     @property
     def complete(self) -> NDArray[np.bool_]:
-        """The rows that have all their inputs."""
-        return ~np.logical_or.reduce([np.zeros(len(self.x), bool), *self.gaps.values()])
+        """The rows that have no gap."""
+        complete = np.ones(len(self.x), bool)
+        for rows in self.gaps.values():
+            complete &= ~rows
+        return complete
 
     def describe_gaps(self) -> str:
-        causes = []
-        for cause, rows in self.gaps.items():
-            lines = self.table.lines[rows].tolist()
-            causes.append(f"{cause} on line{'s' * (len(lines) > 1)} {listed(lines, 10)}")
-        return "; ".join(causes[:5]) + ("; and more" if len(causes) > 5 else "")
+        causes = [
+            f"{cause} {on_lines(self.table.lines[rows].tolist())}"
+            for cause, rows in list(self.gaps.items())[:5]
+        ]
+        return "; ".join(causes) + ("; and more" if len(self.gaps) > 5 else "")
 
     def add_gap(self, cause: str, rows: NDArray[np.bool_]) -> None:
         if rows.any():
             self.gaps[cause] = rows
 
     def as_data(self, columns: Sequence[Column], target: str) -> TableData:
-        """The rows that have all inputs and a target. This uses up `x`."""
+        """The rows that have all inputs and a target, and are not totals. This uses up `x`."""
         assert self.t is not None
         self.add_gap(f"{quoted(target)} is missing", np.isnan(self.t))
+        self.add_gap("a total of other rows is", total_rows(self.table, self.x.T, self.t))
         samples, keep = Samples(self.x, self.t), self.complete
         if not keep.any():
             raise ValueError(f"{self.table.source}: no row is complete: {self.describe_gaps()}")
@@ -68,10 +77,22 @@ class Rows:
         return TableData(samples, tuple(columns), target, self.notes)
 
 
+def total_rows(table: Table, inputs: Iterable[Floats], t: Floats) -> NDArray[np.bool_]:
+    """The rows whose numbers show them to be totals or subtotals."""
+    found = np.zeros(len(t), bool)
+    found[grand_total_rows(inputs, t)] = True
+    for cells in table.cells:
+        if cells.values is None and MENTIONS_TOTAL.search(" ".join(cells.sample)):
+            texts, codes = cells.distinct
+            labelled = np.array([bool(MENTIONS_TOTAL.search(text)) for text in texts])[codes]
+            found[subtotal_rows(t, labelled)] = True
+    return found
+
+
 def _compacted(x: Floats, keep: NDArray[np.bool_]) -> Floats:
     """x[keep], moved up within x itself, since fresh memory costs more than the copy."""
     end = 0
-    for block in blocks(len(x), BLOCK):
+    for block in blocks(len(x), BLOCK_VALUES // x.shape[1]):
         kept = x[block].compress(keep[block], axis=0)
         x[end : end + len(kept)] = kept
         end += len(kept)
@@ -85,40 +106,42 @@ def encode(
     inputs = len(input_names(columns))
     limits.require_at_most("inputs", inputs, limits.INPUTS)
     limits.require_memory(f"{table.source}, as numbers,", 9 * len(table) * (inputs + 1))
-    x, t = np.empty((len(table), inputs)), np.empty(len(table))
-    rows = Rows(x, None if target is None else t, {}, table, list(table.notes))
-    jobs = []  # where values go, and the function that makes them
+    rows = Rows(np.empty((len(table), inputs)), None, table, [], list(table.notes))
+    jobs: list[tuple[Floats, Callable[[slice], Floats]]] = []  # where values go, and their source
     for column, position, span in zip(columns, positions, input_spans(columns), strict=True):
-        rows.add_gap(f"{quoted(column.name)} is missing", table.cells[position].missing)
         if column.categories:
-            jobs.append((x[:, span], _one_hot_reader(table, column, position)))
+            jobs.append((rows.x[:, span], _one_hot_reader(rows, column, position)))
         else:
-            jobs.append((x[:, span.start], table.number_reader(position)))
+            values = table.numbers(position).values
+            rows.add_gap(f"{quoted(column.name)} is missing", np.isnan(values))
+            rows.numeric.append(position)
+            jobs.append((rows.x[:, span.start], values.__getitem__))
     if target is not None:
-        jobs.append((t, table.number_reader(target)))
+        rows.t = table.numbers(target).values.copy()
+        rows.numeric.append(target)
 
     def fill(block: slice) -> None:
-        for values, read in jobs:
-            values[block] = read(block)
+        for destination, read in jobs:
+            destination[block] = read(block)
 
     with Blockwise(usable_cores()) as pool:
-        list(pool.each(fill, len(table), BLOCK))
+        list(pool.each(fill, len(table), max(1000, BLOCK_VALUES // inputs)))
     return rows
 
 
-def input_spans(columns: Sequence[Column]) -> list[slice]:
-    """Which inputs each column makes."""
-    ends = accumulate((len(column.categories) or 1 for column in columns), initial=0)
-    return [slice(*pair) for pair in pairwise(ends)]
-
-
-def _one_hot_reader(table: Table, column: Column, position: int) -> Callable[[slice], Floats]:
-    texts, codes = table.cells[position].distinct
-    known = Vocabulary(column.categories)
-    found = np.array([known.find(text) if text else None for text in texts], float)  # None is NaN
-    one_hot = (found[:, None] == np.arange(len(column.categories))).astype(float)
-    one_hot[np.isnan(found)] = np.nan
-    return lambda block: one_hot.take(codes[block], axis=0)
+def _one_hot_reader(rows: Rows, column: Column, position: int) -> Callable[[slice], Floats]:
+    texts, codes = rows.table.cells[position].distinct
+    gaps = {*MISSING, *rows.table.missing.marks} - set(column.categories)
+    texts = ["" if text in gaps else text for text in texts]
+    inputs = one_hot(texts, column)
+    is_gap = np.array([not text for text in texts])
+    if is_gap.any():
+        rows.add_gap(f"{quoted(column.name)} is missing", is_gap[codes])
+    is_unseen = np.isnan(inputs[:, 0]) & ~is_gap
+    if is_unseen.any():
+        new = listed_in_quotes([texts[code] for code in np.flatnonzero(is_unseen)], 3)
+        rows.unseen[f"{quoted(column.name)} has an unseen category ({new})"] = is_unseen[codes]
+    return lambda block: inputs.take(codes[block], axis=0)
 
 
 def typed_inputs(text: str, columns: Sequence[Column]) -> Floats:
@@ -135,14 +158,14 @@ def typed_inputs(text: str, columns: Sequence[Column]) -> Floats:
     x: list[float] = []
     for cell, column in zip(cells, columns, strict=True):
         try:
-            x += _one_hot(cell, column) if column.categories else [Notation(".").read(cell)]
+            x += _typed_category(cell, column) if column.categories else [Notation(".").read(cell)]
         except ValueError as error:
             raise ValueError(f"--at {quoted(text)}, for {quoted(column.name)}: {error}") from None
     return np.array(x)
 
 
-def _one_hot(cell: str, column: Column) -> list[float]:
-    found = Vocabulary(column.categories).find(cell)
-    if found is None:
+def _typed_category(cell: str, column: Column) -> list[float]:
+    (inputs,) = one_hot([cell], column)
+    if np.isnan(inputs[0]):
         raise ValueError(f"{quoted(cell)} is not one of {listed(column.categories)}")
-    return [float(k == found) for k in range(len(column.categories))]
+    return inputs.tolist()

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fastbp.model.columns import Column, column_names
-from fastbp.tables.inputs import Rows, TableData, encode, input_spans
-from fastbp.tables.names import Vocabulary, listed
-from fastbp.tables.notation import quoted
-from fastbp.tables.reading import Table
+from fastbp.model.columns import Column, column_names, find_columns
+from fastbp.tables.inputs import Rows, TableData, encode
+from fastbp.tables.names import counted, listed_in_quotes, quoted
+from fastbp.tables.table import Table
 
 
 def matching_samples(table: Table, columns: Sequence[Column], target: str) -> TableData:
@@ -20,52 +19,61 @@ def matching_samples(table: Table, columns: Sequence[Column], target: str) -> Ta
 
 
 def matching_rows(table: Table, columns: Sequence[Column], target: str) -> Rows:
-    """Every row of the table, with its target if there is such a column."""
+    """Every row of the table, with its target if there is such a column.
+
+    The columns of a table that has no header get the names that they are taken to have.
+    """
     names = column_names(columns, target)
-    found = _by_name(table, names)
-    absent = [name for k, name in enumerate(names[:-1]) if k not in found]
-    in_order = absent and not table.has_header and len(table.names) - len(columns) in (0, 1)
-    if in_order:
-        found = {k: k for k in range(len(table.names))}
-    elif absent:
+    if not table.has_header:
+        table.names = _assumed_names(table, names)
+    found = find_columns(names, table.names, table.source)
+    if absent := [name for k, name in enumerate(names[:-1]) if k not in found]:
         raise _absent(table, absent)
     rows = encode(table, columns, [found[k] for k in range(len(columns))], found.get(len(columns)))
-    for k, span in enumerate(input_spans(columns)):
-        cells = table.cells[found[k]]
-        if columns[k].categories:
-            unseen = np.isnan(rows.x[:, span.start]) & ~cells.missing
-            texts, codes = cells.distinct
-            new = listed([quoted(texts[code]) for code in np.unique(codes[unseen])], 3)
-            rows.add_gap(f"{quoted(names[k])} has an unseen category ({new})", unseen)
-    if in_order:
-        order = listed([quoted(name) for name in names[: len(found)]])
+    rows.gaps |= rows.unseen
+    for k, position in found.items():
+        if names[k] in table.like.percentages:
+            _refuse_bare_percentages(table, position)
+    if not table.has_header:
+        order = listed_in_quotes(table.names)
         rows.notes.append(f"there is no header, so the columns are taken to be {order}")
     return rows
 
 
-def _by_name(table: Table, names: list[str]) -> dict[int, int]:
-    """The position in the table of each name that is there. An exact match beats a loose one."""
-    known = Vocabulary(names)
-    found: dict[int, int] = {}
-    for find in (known.find_exact, known.find):
-        settled = set(found)
-        for position, name in enumerate(table.names):
-            k = find(name)
-            if k is None or k in settled:
-                continue
-            if k in found:
-                raise ValueError(
-                    f"{table.source}: columns {found[k] + 1} and {position + 1} "
-                    f"are both named {quoted(names[k])}"
-                )
-            found[k] = position
-    return found
+def _assumed_names(table: Table, names: list[str]) -> list[str]:
+    """The training table's layout, or else the one other layout that has this many columns."""
+    *inputs, target = names
+    width, training = len(table.names), table.like.names
+    if len(training) == width:
+        return training
+    if not training and set(inputs) <= set(table.names):  # trained on `column 1`, `column 2`, …
+        return table.names
+    layouts = [[name for name in training if name != target], inputs, names]
+    fitting = list(dict.fromkeys(tuple(layout) for layout in layouts if len(layout) == width))
+    if len(fitting) > 1:
+        raise ValueError(
+            f"{table.source} has no header: are its columns {listed_in_quotes(fitting[0])}, "
+            f"or {listed_in_quotes(fitting[1])}? Add a line that names them"
+        )
+    if not fitting:
+        raise _absent(table, inputs)
+    return list(fitting[0])
+
+
+def _refuse_bare_percentages(table: Table, column: int) -> None:
+    """Where training had 15%, a bare 0.15 is the same, and a bare 15 is probably meant to be."""
+    numbers = table.numbers(column)
+    if not numbers.symbol and (too_large := np.abs(numbers.values) > 1).any():
+        row = int(too_large.argmax())
+        cell = table.cells[column][row]
+        raise ValueError(
+            f"{table.locate(row, column)}: the model was trained on percentages here, so write "
+            f"{quoted(cell)} as {quoted(cell + '%')} or as {numbers.values[row] / 100:g}"
+        )
 
 
 def _absent(table: Table, names: list[str]) -> ValueError:
-    has = listed(list(map(quoted, table.names)))
+    has = listed_in_quotes(table.names)
     if not table.has_header:
-        has = f"no header and {len(table.names)} columns"
-    return ValueError(
-        f"{table.source} has no column {listed(list(map(quoted, names)))}; it has {has}"
-    )
+        has = f"no header and {counted(len(table.names), 'column')}"
+    return ValueError(f"{table.source} has no column {listed_in_quotes(names)}; it has {has}")

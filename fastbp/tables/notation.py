@@ -1,86 +1,106 @@
-"""What one cell says: a number, a missing value or a word."""
+"""What one cell says: a number, a gap, a date, an amount with a unit, or a word."""
 
-import math
 import re
-from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple
+from enum import Enum, auto
 
-# Not "None" or "Na", which are categories in real tables.
+# These stand for a gap in any column.
 MISSING = ("", "?", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null")
+# These stand for a gap only among numbers, since "None" and "-" are categories in real tables.
+# Arrow runs this pattern too, so it keeps to the syntax that both engines have.
+PLACEHOLDER = (
+    r"(?i)^(?:[-–—−.…*?:_/#' ]*|n[./]?a\.?|[-+]?nan|<na>|null|none|nil|missing|\\n"
+    r"|#(?:n/a|nv|div/0!|value!|num!|ref!|name\?|null!))$"
+)
 MARKS = {".": "point", ",": "comma"}
 
-_EXPONENT = r"([eE][+-]?\d+)?"
+_PLACEHOLDER = re.compile(PLACEHOLDER)
+_EXPONENT = r"([eE][+-]?\d+|[dD][+-]\d+)?"  # Fortran writes a D
 _PLAIN = {
     ".": re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)" + _EXPONENT),
     ",": re.compile(r"[+-]?(\d+(,\d+)?|,\d+)" + _EXPONENT),
 }
 _WITH_THOUSANDS = {
-    ".": re.compile(r"[+-]?[1-9]\d{0,2}([,\u00a0\u202f'’]\d{3})+(\.\d+)?"),
-    ",": re.compile(r"[+-]?[1-9]\d{0,2}([.\u00a0\u202f'’]\d{3})+(,\d+)?"),
+    ".": re.compile(r"[+-]?[1-9]\d{0,2}([, \u00a0\u202f'’]\d{3})+(\.\d+)?"),
+    ",": re.compile(r"[+-]?[1-9]\d{0,2}([. \u00a0\u202f'’]\d{3})+(,\d+)?"),
 }
+_SYMBOL = re.compile(r"\s*([%$€£¥₹])\s*")
+_BOUND = re.compile(r"([<>]=?|[≤≥~])\s*-?[\d.,]+([eE][+-]?\d+)?|[+-]?(inf|infinity|∞)", re.I)
+_AMOUNT = re.compile(r"\(?-?\d+([.,]\d+){0,2}(\)|-|\*+|\s?[°µ]?[^\W\d]{1,5}(/[^\W\d]+)?\d?|°)")
+_MONTH = r"(jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
+_DAY = (
+    rf"\d{{1,4}}(?P<mark>[-/.])\d\d?(?P=mark)\d{{1,4}}|\d{{4}}[-/]\d\d|\d{{4}}[- ]?Q[1-4]"
+    rf"|(\d\d?\.?[ -]?)?{_MONTH}[ -]?(\d\d?,?[ -])?\d{{2,4}}"
+)
+_TIME = r"\d\d?:\d\d(:\d\d([.:]\d+)?)?( ?[AP]M)?( ?(Z|UTC|GMT|[A-Z]{1,2}[SDE]T|[+-]\d\d(:?\d\d)?))?"
+_DATE = re.compile(rf"({_DAY})([ T_:]\s*{_TIME})?|{_TIME}", re.IGNORECASE)
 
 
-def readings(cell: str) -> dict[str, float]:
-    """The cell's value under each decimal mark that makes it a number."""
-    cell = cell.strip().replace("\N{MINUS SIGN}", "-")
-    found = {}
-    for mark in MARKS:
-        if _PLAIN[mark].fullmatch(cell):
-            found[mark] = float(cell.replace(mark, "."))
-        elif _WITH_THOUSANDS[mark].fullmatch(cell):
-            found[mark] = float(re.sub(rf"[^-\d{mark}]", "", cell).replace(mark, "."))
-    return found
+class Look(Enum):
+    GAP = auto()
+    NUMBER = auto()
+    BOUND = auto()  # `<0.5` or `inf`: it belongs among numbers, but has no value to train on
+    AMOUNT = auto()  # `12 kg`
+    DATE = auto()  # or a time of day
+    WORD = auto()
+
+
+def look_of(cell: str) -> Look:
+    if is_number(cell):
+        return Look.NUMBER
+    if _PLACEHOLDER.match(cell):
+        return Look.GAP
+    if _BOUND.fullmatch(cell):
+        return Look.BOUND
+    if _DATE.fullmatch(cell):
+        return Look.DATE
+    return Look.AMOUNT if _AMOUNT.fullmatch(cell) else Look.WORD
 
 
 def is_number(cell: str) -> bool:
     return bool(_PLAIN["."].fullmatch(cell) or readings(cell))
 
 
-def is_word(cell: str) -> bool:
-    return cell not in MISSING and not is_number(cell)
+def symbol_of(cell: str) -> str:
+    """The percent or currency sign that a number is written with, if any."""
+    found = _SYMBOL.search(cell)
+    return found[1] if found else ""
 
 
-def proven_marks(cells: Iterable[str]) -> Counter[str]:
-    """How many cells are numbers under one decimal mark only. 1,5 is; 15 and 1,500 are not."""
-    return Counter(next(iter(found)) for found in map(readings, cells) if len(found) == 1)
+def readings(cell: str) -> dict[str, float]:
+    """The cell's value under each decimal mark that makes it a number. 10% is 0.1."""
+    cell = cell.strip().replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
+    if symbol := symbol_of(cell):
+        if symbol != "%" and cell.lstrip(symbol + " ").startswith("(") and cell.endswith(")"):
+            cell = cell[:-1].replace("(", "-", 1)  # as accountants write a debt
+        before, _, after = _SYMBOL.split(cell, maxsplit=1)
+        if before.strip("+-") and after:
+            return {}
+        cell = before + after
+    found = {}
+    for mark in MARKS:
+        if _PLAIN[mark].fullmatch(cell):
+            digits = cell.replace(mark, ".").lower().replace("d", "e")
+        elif _WITH_THOUSANDS[mark].fullmatch(cell):
+            digits = re.sub(rf"[^-\d{mark}]", "", cell).replace(mark, ".")
+        else:
+            continue
+        if symbol == "%":  # moving the point in the text keeps the rounding correct
+            mantissa, _, exponent = digits.partition("e")
+            digits = f"{mantissa}e{int(exponent or 0) - 2}"
+        found[mark] = float(digits)
+    return found
 
 
-class Notation(NamedTuple):
-    """How a column writes its numbers."""
-
-    decimal: str | None  # None while nothing shows which mark it is
-    thousands: bool = False  # whether the other mark is known to stand between thousands
-
-    def fitted_to(self, cells: list[str]) -> "Notation":
-        """What these cells of one column prove. That counts for more than the other columns."""
-        marks = set("".join(cells)) & set(MARKS)
-        if self.thousands or marks <= {self.decimal} or not (proven := proven_marks(cells)):
-            return self
-        decimal = proven.most_common(1)[0][0]
-        other = "," if decimal == "." else "."
-        return Notation(decimal, decimal in proven_marks(cell for cell in cells if other in cell))
-
-    def read(self, cell: str) -> float:
-        found = readings(cell)
-        if not found:
-            raise ValueError(f"{quoted(cell)} is not a number")
-        if self.decimal and self.decimal not in found:
-            raise ValueError(
-                f"{quoted(cell)} is not a number in a column with a decimal {MARKS[self.decimal]} "
-                "(--decimal sets the mark)"
-            )
-        ambiguous = len(set(found.values())) > 1
-        if ambiguous and not (self.decimal and (self.thousands or self.decimal in cell)):
-            raise ValueError(
-                f"{quoted(cell)} is ambiguous: pass --decimal point if it is {found['.']:g}, "
-                f"or --decimal comma if it is {found[',']:g}"
-            )
-        value = found[self.decimal or min(found)]
-        if not math.isfinite(value):
-            raise ValueError(f"{quoted(cell)} is too large a number")
-        return value
+def proven_marks(cells: Iterable[str]) -> list[str]:
+    """The mark of each cell that is a number under only one. 1,5 is; 15 and 1,500 are not."""
+    marked = (cell for cell in cells if "." in cell or "," in cell)
+    return [next(iter(found)) for found in map(readings, marked) if len(found) == 1]
 
 
-def quoted(text: str) -> str:
-    return repr(text if len(text) <= 60 else text[:57] + "...")
+class Missing:
+    """The marks that the user gave for a gap. `-999` also stands for `-999.00`."""
+
+    def __init__(self, marks: Iterable[str] = ()) -> None:
+        self.marks = tuple(dict.fromkeys(mark.strip() for mark in marks))
+        self.values = [next(iter(found.values())) for found in map(readings, self.marks) if found]

@@ -1,54 +1,23 @@
-"""Reading a table: from a file to named columns of text."""
+"""Reading a table: from a file to named columns of cells, with notes on what was done."""
 
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Sequence
+from typing import Any
 
 from fastbp.base import limits
 from fastbp.base.files import StrPath
-from fastbp.base.samples import Floats
-from fastbp.tables.layout import SEPARATORS, Layout, find_layout
-from fastbp.tables.lines import head_of
-from fastbp.tables.names import TOTAL, counted, listed, tidied
-from fastbp.tables.notation import MARKS, Notation, proven_marks, quoted
-from fastbp.tables.source import read_text
-
-if TYPE_CHECKING:
-    from fastbp.tables.cells import Cells
+from fastbp.model.columns import tidied
+from fastbp.tables.dialects import SEPARATORS
+from fastbp.tables.layout import Layout, Request, find_layout
+from fastbp.tables.lines import Row
+from fastbp.tables.memory import Memory
+from fastbp.tables.names import counted, default_name, on_lines, quoted
+from fastbp.tables.notation import MARKS, Look, Missing, proven_marks
+from fastbp.tables.numbers import Notation
+from fastbp.tables.source import Source, open_source
+from fastbp.tables.table import Table
 
 COLUMNS = 2 * limits.INPUTS
-
-
-@dataclass
-class Table:
-    source: str
-    names: list[str]  # `column 1`, `column 2`, … where the file gives none
-    has_header: bool
-    cells: list["Cells"]
-    lines: NDArray[np.int64]  # of each row, in the file
-    notation: Notation
-    notes: list[str]
-
-    def __len__(self) -> int:
-        return len(self.lines)
-
-    def locate(self, row: int, column: int) -> str:
-        name = f" ({quoted(self.names[column])})" if self.has_header else ""
-        return f"{self.source}: line {self.lines[row]}, column {column + 1}{name}"
-
-    def number_reader(self, column: int) -> Callable[[slice], Floats]:
-        """A function that gives the column's values in some rows, with NaN for missing cells."""
-        cells = self.cells[column]
-        notation = self.notation.fitted_to(cells.sample)
-        return lambda rows: cells.numbers(rows, notation, lambda row: self.locate(row, column))
-
-
-def default_name(column: int) -> str:
-    return f"column {column + 1}"
 
 
 def read_table(
@@ -58,77 +27,140 @@ def read_table(
     decimal: str | None = None,
     header: int | None = None,
     encoding: str | None = None,
+    lines: tuple[int | None, int | None] | None = None,
+    missing: Sequence[str] | None = None,
+    sheet: str | None = None,
     expected: Sequence[str] = (),
+    hints: Sequence[str] = (),
+    like: dict[str, Any] | None = None,
+    every_row: bool = False,
 ) -> Table:
     """Read a file, or standard input for "-". What is not given is found from the text.
 
     `separator` and `decimal` are one character each. `header` is the header's line, or 0 if there
-    is none. A row that holds the `expected` names is known to be the header.
-    """
-    from fastbp.tables.parsing import parse
+    is none. `lines` are the first and last to read, and `missing` are further marks for a gap.
 
+    A row that holds a model's `expected` names is known to be the header, and `hints` are names
+    that settle a choice between headers. `like` is the model's memory of its training table.
+    With `every_row`, whatever might be a row is kept, even one labelled `Total`.
+    """
+    first_line, last_line = lines or (None, None)
+    _check_options(separator, decimal, header, first_line, last_line)
+    memory = Memory.from_dict(like or {})
+    marks = [missing] if isinstance(missing, str) else list(map(str, missing or ()))
+    name = "standard input" if source == "-" else os.fspath(source)
+    try:
+        opened = open_source(source, encoding, decimal, sheet, memory.sheet)
+        request = Request(
+            opened.separator or separator,
+            opened.decimal or decimal,
+            opened.header or header,
+            first_line,
+            last_line,
+            Missing(memory.missing + marks),
+            expected,
+            hints,
+            memory.units,
+            every_row,
+        )
+        layout = find_layout(opened.text, request)
+        limits.require_at_most("columns", layout.width, COLUMNS)
+        limits.require_at_most("rows", layout.last_line - layout.first_line + 1, limits.ROWS)
+        notation = _notation(layout, opened.decimal, decimal, memory)
+        return _table(name, opened, layout, request, notation, memory)
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from None
+
+
+def _check_options(
+    separator: str | None,
+    decimal: str | None,
+    header: int | None,
+    first_line: int | None,
+    last_line: int | None,
+) -> None:
     if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n\0'):
         raise ValueError(f"the separator must be one character, such as ';', not {separator!r}")
     if decimal not in (None, *MARKS):
         raise ValueError(f"the decimal mark must be '.' or ',', not {decimal!r}")
     if header is not None and header < 0:
         raise ValueError(f"the header must be a line number, not {header}")
-    name = "standard input" if source == "-" else os.fspath(source)
-    try:
-        data, encoding = read_text(source, encoding)
-        layout = find_layout(head_of(data, header or 1), separator, header, expected)
-        if not layout.rows:
-            raise ValueError("there is a header, but no rows below it")
-        limits.require_at_most("columns", layout.width, COLUMNS)
-        cells, lines = parse(data, layout)
-        limits.require_at_most("rows", len(lines), limits.ROWS)
-        if not len(lines):
-            raise ValueError("there is no table")
-    except ValueError as error:
-        raise ValueError(f"{name}: {error}") from None
+    first = 1 if first_line is None else first_line
+    if first < 1 or (last_line is not None and last_line < first):
+        raise ValueError(f"--lines counts from 1, first to last, so not {first}:{last_line or ''}")
 
+
+def _notation(layout: Layout, stored: str | None, given: str | None, memory: Memory) -> Notation:
+    """What a column has if its own cells do not show it. The surest evidence comes first."""
+    if given and stored in (None, given):
+        return Notation(given, thousands=True, is_given=True)
+    block = layout.block
+    numeric = [k for k, look in block.value_columns.items() if look is Look.NUMBER]
+    marks = set(proven_marks(row.cells[k] for row in block.data_sample for k in numeric))
+    separator = block.dialect.separator
+    if stored or len(marks) == 1:
+        decimal = stored or marks.pop()
+        # Among decimal points, a comma-separated file has no other use for "1,200".
+        is_usual = decimal == "." and separator == ","
+        return Notation(decimal, is_usual or (memory.thousands and memory.decimal == decimal))
+    is_written_alike = layout.width == 1 or separator == memory.separator or memory.thousands
+    if memory.decimal and is_written_alike and not marks:
+        return Notation(memory.decimal, memory.thousands)
+    return Notation(point_is_usual=not marks and separator != ";" and memory.decimal != ",")
+
+
+def _table(
+    name: str, source: Source, layout: Layout, request: Request, notation: Notation, like: Memory
+) -> Table:
+    from fastbp.tables.bulk import parse_in_bulk
+    from fastbp.tables.parsing import parse
+
+    columns = parse_in_bulk(source.text, layout, notation.decimal, as_text=request.every_row)
+    cells, lines, left_out = columns or parse(source.text, layout)
     given = (layout.header.cells if layout.header else []) + [""] * layout.width
-    while len(cells) > 1 and not given[len(cells) - 1] and cells[-1].missing.all():
+    while len(cells) > 1 and not given[len(cells) - 1] and cells[-1].empty.all():
         cells.pop()  # what a separator at the end of each line makes
     names = [tidied(given[k]) or default_name(k) for k in range(len(cells))]
-    notation = Notation(decimal, thousands=True) if decimal else _usual_notation(layout)
-    table = Table(name, names, bool(layout.header), cells, lines, notation, [])
-    _drop_totals(table)
-    table.notes[:0] = _describe(table, layout, encoding)
+    written = Memory(
+        names,
+        [row.cells for row in layout.units if len(row.cells) == layout.block.width],
+        layout.block.dialect.separator,
+        missing=list(request.missing.marks),
+        sheet=source.sheet or "",
+    )
+    header = given[: len(cells)] if layout.header else None
+    table = Table(
+        name, names, header, cells, lines, notation, request.missing, source.text, written, like
+    )
+    table.notes = [_describe(table, source, layout), *_describe_left_out(layout, left_out)]
     return table
 
 
-def _usual_notation(layout: Layout) -> Notation:
-    """What a column has if its own cells don't show it. Semicolons go with either mark."""
-    marks = list(proven_marks(cell for row in layout.rows for cell in row.cells))
-    if len(marks) == 1:
-        return Notation(marks[0])
-    return Notation(None if marks or layout.separator == ";" else ".")
-
-
-def _drop_totals(table: Table) -> None:
-    last = len(table) - 1
-    label, cells = next(((c[last], c) for c in table.cells if c[last]), ("", table.cells[0]))
-    if last < 2 or not TOTAL.fullmatch(label):
-        return
-    codes = cells.distinct[1]
-    if codes[last] not in codes[:last]:  # else it is a category
-        table.notes.append(f"left out line {table.lines[last]}, the row labelled {quoted(label)}")
-        table.cells = [column.where(table.lines < table.lines[last]) for column in table.cells]
-        table.lines = table.lines[:last]
-
-
-def _describe(table: Table, layout: Layout, encoding: str) -> list[str]:
+def _describe(table: Table, source: Source, layout: Layout) -> str:
     words = {mark: f"{word}s" for word, mark in SEPARATORS.items()}
+    separator = layout.block.dialect.separator
     facts = [f"{counted(len(table), 'row')} of {counted(len(table.names), 'column')}"]
-    if layout.width > 1:
-        facts.append(f"separated by {words.get(layout.separator, repr(layout.separator))}")
+    if layout.width > 1 and not source.separator:
+        facts.append(f"separated by {words.get(separator, repr(separator))}")
     facts.append(f"header on line {layout.header.line}" if layout.header else "no header")
     if table.notation.decimal == ",":
         facts.append("decimal commas")
-    if encoding != "utf-8":
-        facts.append(f"encoded as {encoding}")
-    notes = [f"read {table.source}: {', '.join(facts)}"]
-    if layout.skipped:
-        notes.append(f"left out the text above the data, on line {listed(layout.skipped, 5)}")
+    return f"read {table.source}: {', '.join(filter(None, [*facts, source.description]))}"
+
+
+def _describe_left_out(layout: Layout, among: list[int]) -> list[str]:
+    def text_of(rows: list[Row], place: str) -> str:
+        first, last = rows[0].line, rows[-1].last_line
+        lines = f"line {first}" if first == last else f"lines {first} to {last}"
+        return f"left out the text {place}, on {lines}: {quoted(rows[0].text.strip())}"
+
+    header_line = layout.header.line if layout.header else layout.first_line
+    places = {
+        "above the data": [row for row in layout.above if row.line < header_line],
+        "below the header": layout.units,
+        "below the data": layout.below,
+    }
+    notes = [text_of(rows, place) for place, rows in places.items() if rows]
+    if among:
+        notes.append(f"left out comments and repeated headers {on_lines(among)}")
     return notes

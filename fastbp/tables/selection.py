@@ -1,27 +1,22 @@
 """Choosing a training table's target and inputs, and how each input is encoded."""
 
-import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fastbp.model.columns import Column
-from fastbp.tables.inputs import TableData, encode
-from fastbp.tables.names import Vocabulary, counted, folded, listed, tidied
-from fastbp.tables.notation import is_number, quoted
-from fastbp.tables.reading import Table, default_name
+from fastbp.model.columns import Column, Vocabulary, folded, tidied
+from fastbp.tables.inputs import TableData, encode, total_rows
+from fastbp.tables.kinds import Kind, gaps_in, holds_numbers, kind_of
+from fastbp.tables.memory import Memory
+from fastbp.tables.names import counted, default_name, listed_in_quotes, quoted
+from fastbp.tables.table import Table
 
-CATEGORIES = 50  # the most that a text column may have, unless it is asked for
-
-_ID_NAME = re.compile(r".+[ _.-](?i:id)|.*[a-z]I[Dd]")  # `customer_id`, `CustomerId`
-_COUNTER_NAME = re.compile(r"(id|index|idx|row|no|nr|#|unnamed: 0)\.?", re.IGNORECASE)
-_DATE_NAME = re.compile(r"(.+[ _.-])?(date|datetime|timestamp)", re.IGNORECASE)
-_DATE = re.compile(
-    r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}([ T].*)?|\d{4}-\d\d|\d\d?:\d\d(:[\d.]+)?( ?[AaPp][Mm])?"
-    r"|\d\d?\.?[ -][^\W\d]{3,}\.?[ -]\d{2,4}( .*)?|[^\W\d]{3,}\.? \d\d?,? \d{4}( .*)?"
-)
-_QUANTITY = re.compile(r"-?[$€£¥(]? ?-?\d[\d.,\s]*(\)|-|[%$€£¥]|°?[^\W\d]{1,5}(/[^\W\d]+)?)?")
+USED_KINDS = (Kind.NUMBERS, Kind.CATEGORIES)  # without --inputs, the other kinds are left out
+WHOLE_NUMBERS_END = 2.0**53  # from here on, float64 does not hold every whole number
+FINEST_SPAN = 1e-13  # of a column's size: about 500 of the steps that float64 has there
 
 
 def training_data(
@@ -35,41 +30,44 @@ def training_data(
     The target defaults to the last column, and the inputs to all other useful ones. `categorical`
     columns are one-hot encoded even if they hold numbers.
     """
-    goal = len(table.names) - 1 if target is None else _position(table, target, "--target")
+    goal = _default_target(table) if target is None else _position(table, target, "--target")
     _require_numeric_target(table, goal)
     forced = {_position(table, name, "--categorical") for name in categorical or ()}
-    chosen = [_position(table, name, "--inputs") for name in inputs or ()]
-    if goal in [*chosen, *forced]:
+    named = [_position(table, name, "--inputs") for name in inputs or ()]
+    if goal in [*named, *forced]:
         raise ValueError(f"{quoted(table.names[goal])} is the target, so it cannot be an input")
-    others = [k for k in range(len(table.names)) if k != goal]
-    if inputs:
-        left_out = {k: "not in --inputs" for k in others if k not in chosen}
-    else:
-        left_out = {k: why for k in others if k not in forced and (why := _why_useless(table, k))}
-        chosen = [k for k in others if k not in left_out]
-    notes = []
-    for why in dict.fromkeys(left_out.values()):
-        names = listed([quoted(table.names[k]) for k in left_out if left_out[k] == why])
-        notes.append(f"left out {names}: {why}")
-    if not chosen:
-        raise ValueError("; ".join([f"{table.source} has no column to use as an input", *notes]))
+    chosen, notes = _choose_inputs(table, goal, named, forced)
     _require_distinct_names(table, [*chosen, goal])
+    numeric = {k for k in chosen if k not in forced and holds_numbers(table, k)} | {goal}
+    for k in sorted(numeric):
+        _refuse_too_fine(table, k)
 
-    # A category that occurs only in skipped rows would get weights that were never trained.
-    kept = ~np.logical_or.reduce([table.cells[k].missing for k in [*chosen, goal]])
-    columns = []
-    for k in chosen:
-        categories: list[str] = []
-        if k in forced or not _is_numeric(table, k):
-            texts, codes = table.cells[k].distinct
-            used = np.flatnonzero(np.bincount(codes[kept] if kept.any() else codes))
-            categories = sorted({tidied(texts[code]) for code in used})
-            notes.append(_describe_categories(table.names[k], categories))
-        columns.append(Column(table.names[k], tuple(categories)))
+    columns = [Column(table.names[k]) for k in chosen]
+    if set(chosen) - numeric:
+        kept = _kept_rows(table, chosen, goal, numeric)
+        for index, k in enumerate(chosen):
+            if k not in numeric:
+                columns[index] = Column(table.names[k], _categories(table, k, kept))
+                notes.append(_describe_categories(table.names[k], columns[index].categories))
     rows = encode(table, columns, chosen, goal)
-    names = listed([quoted(column.name) for column in columns])
+    names = listed_in_quotes([column.name for column in columns])
     rows.notes += [f"the target is {quoted(table.names[goal])}; the inputs are {names}", *notes]
-    return rows.as_data(columns, table.names[goal])
+    memory = _memory(table, rows.numeric)
+    if in_percent := [table.names[k] for k in rows.numeric if table.numbers(k).symbol == "%"]:
+        rows.notes.append(f"in {listed_in_quotes(in_percent)}, 10% is read as 0.1")
+    return replace(rows.as_data(columns, table.names[goal]), table=memory.as_dict())
+
+
+def _default_target(table: Table) -> int:
+    """The last column, but not one of occasional remarks or of jottings beside the table."""
+    for k in reversed(range(len(table.names))):
+        is_numeric = holds_numbers(table, k)
+        if is_numeric and not (table.has_header and table.names[k] == default_name(k)):
+            return k
+        gaps = np.count_nonzero(gaps_in(table, k, is_numeric, strict=False))
+        if 2 * gaps < len(table) or (gaps == len(table) and table.names[k] != default_name(k)):
+            return k
+    return len(table.names) - 1
 
 
 def _position(table: Table, text: str, option: str) -> int:
@@ -81,32 +79,38 @@ def _position(table: Table, text: str, option: str) -> int:
     if numbered is None:
         raise ValueError(
             f"{option}: {table.source} has no column {quoted(text)}; give a number from 1 to "
-            f"{len(numbers)} or one of {listed(list(map(quoted, table.names)))}"
+            f"{len(numbers)} or one of {listed_in_quotes(table.names)}"
         )
     return numbered
 
 
-def _mostly(table: Table, column: int, test: Callable[[str], object]) -> bool:
-    sample = table.cells[column].sample
-    return 2 * sum(bool(test(cell)) for cell in sample) >= len(sample)
-
-
-def _is_numeric(table: Table, column: int) -> bool:
-    """Then any word in it is a fault, not a category."""
-    return _mostly(table, column, is_number)
+def _choose_inputs(
+    table: Table, goal: int, named: list[int], forced: set[int]
+) -> tuple[list[int], list[str]]:
+    """The inputs' positions, and notes on the columns that are left out."""
+    others = [k for k in range(len(table.names)) if k != goal]
+    if named:
+        left_out = dict.fromkeys(sorted(set(others) - set(named)), "not in --inputs")
+    else:
+        kinds = {k: kind_of(table, k) for k in others if k not in forced}
+        left_out = {k: kind.value for k, kind in kinds.items() if kind not in USED_KINDS}
+    notes = []
+    for why in dict.fromkeys(left_out.values()):
+        names = listed_in_quotes([table.names[k] for k in left_out if left_out[k] == why])
+        notes.append(f"left out {names}: {why}")
+    chosen = named or [k for k in others if k not in left_out]
+    if not chosen:
+        raise ValueError("; ".join([f"{table.source} has no column to use as an input", *notes]))
+    return chosen, notes
 
 
 def _require_numeric_target(table: Table, goal: int) -> None:
-    sample = table.cells[goal].sample
-    if sample and _is_numeric(table, goal):
+    if holds_numbers(table, goal):
         return
-    numeric = [
-        quoted(name)
-        for k, name in enumerate(table.names)
-        if table.cells[k].sample and _is_numeric(table, k)
-    ]
-    holds = f"text, such as {quoted(sample[0])}" if sample else "no values"
-    remedy = f"choose a numeric column with --target: {listed(numeric)}"
+    numeric = [name for k, name in enumerate(table.names) if holds_numbers(table, k)]
+    example = next(filter(None, table.texts(goal)[0]), None)
+    holds = f"text, such as {quoted(example)}" if example else "no values"
+    remedy = f"choose a numeric column with --target: {listed_in_quotes(numeric)}"
     raise ValueError(
         f"{table.source}: the target, {quoted(table.names[goal])}, holds {holds}; "
         + (remedy if numeric else "no column is numeric (does it need --separator?)")
@@ -120,39 +124,66 @@ def _require_distinct_names(table: Table, positions: list[int]) -> None:
         if uses > 1:
             raise ValueError(f"--inputs names {quoted(name)} twice")
         if in_table[name] > 1:
-            raise ValueError(f"{table.source}: {in_table[name]} columns are named {quoted(name)}")
+            raise ValueError(
+                f"{table.source}: {in_table[name]} columns are named {quoted(name)}; "
+                "rename them, or pass --no-header to go by their numbers"
+            )
 
 
-def _why_useless(table: Table, column: int) -> str | None:
-    name, cells = table.names[column], table.cells[column]
-    sample, rows = cells.sample, len(table) - np.count_nonzero(cells.missing)
-    if 2 * rows < len(table):
-        return "mostly empty" if rows else "empty"
-    if _DATE_NAME.fullmatch(name) or _mostly(table, column, _DATE.fullmatch):
-        return "dates or times"
-    if _is_numeric(table, column):
-        unnamed_index = table.has_header and column == 0 and name == default_name(0)
-        counter = (unnamed_index or _COUNTER_NAME.fullmatch(name)) and len({*sample}) == len(sample)
-        whole = not any(re.search(r"[.,]\d*[1-9]", cell) for cell in sample)
-        return "ids" if whole and (counter or _ID_NAME.fullmatch(name)) else None
-    count = len(set(map(tidied, sample)))
-    if count <= CATEGORIES:  # only then is the whole column worth counting
-        count = len({tidied(text) for text in cells.distinct[0] if text})
-    if count == 1:
-        return "the same text in every row"
-    if count <= CATEGORIES and 3 * count <= 2 * rows:
-        return None
-    if _mostly(table, column, _QUANTITY.fullmatch):  # to leave out `12 kg` would lose a measurement
-        try:
-            table.number_reader(column)(slice(0, len(table)))
-        except ValueError as error:
-            raise ValueError(f"{error}; write bare numbers, or leave it out of --inputs") from None
-    return "names or ids (text with too many different values)"
+def _refuse_too_fine(table: Table, column: int) -> None:
+    """Times in nanoseconds may differ only in digits that are lost as they are read."""
+    values = table.numbers(column).values
+    if abs(values[0]) < WHOLE_NUMBERS_END:
+        return
+    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    if abs(low) >= WHOLE_NUMBERS_END and high - low < FINEST_SPAN * abs(low):
+        texts = [text for text in table.texts(column)[0] if text.lstrip("+-").isdecimal()]
+        if len(texts) > 1:
+            raise ValueError(
+                f"{table.locate(0, column)}: {texts[0]} and {texts[-1]} differ in digits that are "
+                "too fine for float64; subtract the first value from the whole column, "
+                "or leave it out of --inputs"
+            )
 
 
-def _describe_categories(name: str, categories: list[str]) -> str:
+def _kept_rows(table: Table, chosen: list[int], goal: int, numeric: set[int]) -> NDArray[np.bool_]:
+    """The rows that training will use, as far as that is known before they are encoded."""
+    t = table.numbers(goal).values
+    kept = ~total_rows(table, [table.numbers(k).values for k in numeric - {goal}], t)
+    for k in [*chosen, goal]:
+        kept &= ~gaps_in(table, k, k in numeric)
+    return kept
+
+
+def _categories(table: Table, column: int, kept: NDArray[np.bool_]) -> tuple[str, ...]:
+    """A category that only skipped rows have would get weights that were never trained."""
+    texts, codes = table.texts(column)
+    used = np.flatnonzero(np.bincount(codes[kept] if kept.any() else codes))
+    categories = tuple(sorted({tidied(texts[code]) for code in used} - {""}))
+    if not categories:
+        raise ValueError(f"{table.source}: the input {quoted(table.names[column])} holds no values")
+    return categories
+
+
+def _memory(table: Table, numeric: list[int]) -> Memory:
+    columns = {table.names[k]: table.numbers(k) for k in numeric}
+    marks = {numbers.notation.decimal for numbers in columns.values()}
+    decimal = "".join(filter(None, marks))
+    return replace(
+        table.written,
+        decimal=decimal if len(decimal) == 1 else "",
+        thousands=table.notation.is_given or any(n.has_groups for n in columns.values()),
+        percentages=[
+            name
+            for name, numbers in columns.items()
+            if numbers.symbol == "%" and np.nanmax(np.abs(numbers.values)) <= 1
+        ],
+    )
+
+
+def _describe_categories(name: str, categories: Sequence[str]) -> str:
     note = f"{quoted(name)} is one-hot encoded, as {counted(len(categories), 'input')}: "
-    note += listed(list(map(quoted, categories)))
+    note += listed_in_quotes(categories)
     if len({folded(category).rstrip(".") for category in categories}) < len(categories):
         note += " (some differ only in letter case or a full stop, and are kept apart)"
     return note

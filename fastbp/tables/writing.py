@@ -1,20 +1,27 @@
 """Writing CSV that keeps every digit, and in which no text is a spreadsheet formula."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastbp.base.blockwise import blocks
 from fastbp.base.files import StrPath, replacing
 from fastbp.base.samples import Floats
-from fastbp.model.columns import Column, column_names
-from fastbp.tables.inputs import input_spans
-from fastbp.tables.names import escaped, escaped_apart, folded
+from fastbp.model.columns import INVISIBLE, Column, column_names, folded, input_spans, tidied
+from fastbp.tables.inputs import Rows
+from fastbp.tables.notation import MISSING, is_number
+from fastbp.tables.totals import TOTAL
 
 BLOCK = 10_000  # rows that are turned into text at a time
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+# A spreadsheet that splits at semicolons or tabs starts new cells inside ours.
+_FORMULA_START = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[\s\"]*[-=+@＝＋－＠])")
+_PLAIN_NUMBERS = re.compile(r"(?:(?:-?[0-9]++(?:\.[0-9]++)?+(?:[eE][-+]?[0-9]++)?+)?+\0)*+")
+
+Results = Mapping[str, NDArray]  # columns to add, by name: numbers with NaN for gaps, or texts
 
 
 def write_csv(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -26,7 +33,7 @@ def write_csv(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[obje
         while block := list(islice(remaining, BLOCK)):
             yield _lines(map(_cell, row) for row in block)
 
-    _write(path, texts())
+    write_blocks(path, texts())
 
 
 def write_results(
@@ -38,51 +45,116 @@ def write_results(
     y: Floats,
 ) -> None:
     """Write the inputs as the user's own columns, the target if there is one, and the output."""
-    _write(path, results_text(columns, target, x, t, y))
+    write_blocks(path, samples_text(columns, target, x, t, {"output": y}))
 
 
-def results_text(
-    columns: Sequence[Column], target: str, x: Floats, t: Floats | None, y: Floats
+def samples_text(
+    columns: Sequence[Column], target: str, x: Floats, t: Floats | None, results: Results
 ) -> Iterator[str]:
-    """What `write_results` writes, in blocks of whole lines."""
+    """Samples and their results as CSV, in blocks of whole lines."""
     names = column_names(columns, target)
-    output, taken = "output", set(map(folded, names))
-    while output in taken:
-        output = "model " + output
-    header = escaped_apart(names)[: len(columns) + (t is not None)]
-    yield _lines([map(_cell, [*header, output])])
+    header = _escaped_apart(names)[: len(columns) + (t is not None)]
+    yield _lines([map(_cell, [*header, *_unused_names(results, names)])])
+    added = [*([] if t is None else [t]), *results.values()]
     for rows in blocks(len(x), BLOCK):
-        results = [_numbers(values[rows]) for values in (t, y) if values is not None]
-        yield _lines(zip(*_decoded(columns, x[rows]), *results, strict=True))
+        cells = [*_decoded(columns, x[rows]), *(_values(values[rows]) for values in added)]
+        yield _lines(zip(*cells, strict=True))
+
+
+def table_text(rows: Rows, target: str, results: Results) -> Iterator[str]:
+    """Every column of a table and its rows' results as CSV, in blocks of whole lines.
+
+    Cells stay as they were written, except that the model's numbers get decimal points.
+    """
+    table = rows.table
+    header = table.header or table.names
+    added = _unused_names(results, [*table.names, target])
+    yield _lines([[name and _cell(name) for name in [*header, *added]]])
+    rewritten = {k for k in rows.numeric if table.numbers(k).notation.decimal == ","}
+    for block in blocks(len(table), BLOCK):
+        cells = [
+            _values(table.numbers(k).values[block])
+            if k in rewritten
+            else _as_written(column.texts(block))
+            for k, column in enumerate(table.cells)
+        ]
+        cells += [_values(values[block]) for values in results.values()]
+        yield _lines(zip(*cells, strict=True))
+
+
+def write_blocks(path: StrPath, texts: Iterable[str]) -> None:
+    with replacing(path) as file:
+        for text in texts:
+            file.write(text.encode(errors="backslashreplace"))
+
+
+def _unused_names(wanted: Iterable[str], names: Sequence[str]) -> list[str]:
+    taken, found = set(map(folded, names)), []
+    for name in wanted:
+        while folded(name) in taken:
+            name = "model " + name
+        taken.add(folded(name))
+        found.append(name)
+    return found
 
 
 def _decoded(columns: Sequence[Column], x: Floats) -> Iterator[Iterable[str]]:
     for column, span in zip(columns, input_spans(columns), strict=True):
         if column.categories:
             one_hot = x[:, span]
-            texts = [*map(_cell, escaped_apart(column.categories)), ""]
+            texts = [*map(_cell, _escaped_apart(column.categories)), ""]
             codes = np.where(np.isnan(one_hot[:, 0]), -1, one_hot.argmax(axis=1))
             yield [texts[code] for code in codes.tolist()]
         else:
-            yield _numbers(x[:, span.start])
+            yield _values(x[:, span.start])
 
 
-def _numbers(values: Floats) -> Iterable[str]:
-    return map(_cell if np.isnan(values).any() else repr, values.tolist())
+def _values(values: NDArray) -> Iterable[str]:
+    are_numbers = values.dtype.kind == "f" and not np.isnan(values).any()
+    return map(repr if are_numbers else _cell, values.tolist())
+
+
+def _as_written(cells: list[str]) -> Iterable[str]:
+    if _PLAIN_NUMBERS.fullmatch("\0".join(cells) + "\0"):
+        return cells
+    safe = {cell: _quoted(cell if is_number(cell) else _harmless(cell)) for cell in set(cells)}
+    return map(safe.__getitem__, cells)
 
 
 def _cell(value: object) -> str:
     if not isinstance(value, str):
         return "" if value is None or value != value else str(value)
-    text = escaped(value)
+    return _quoted(escaped(value))
+
+
+def _quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def _harmless(text: str) -> str:
+    """Text that a spreadsheet will not run, and that cannot steer a terminal."""
+    return _FORMULA_START.sub("'", text.translate(INVISIBLE))
+
+
+def escaped(text: str) -> str:
+    """Harmless text that we will not take for a number, a gap, a comment or a row of totals."""
+    safe = _harmless(text)
+    bare = safe.strip()
+    is_mistakable = bare in MISSING or is_number(bare) or TOTAL.fullmatch(bare) or bare[0] == "#"
+    return "'" + safe if is_mistakable else safe
+
+
+def _escaped_apart(names: Sequence[str]) -> list[str]:
+    """Each name escaped, and never into another's: `=a` must not become its neighbour `'=a`."""
+    taken, written = set(map(tidied, names)), []
+    for name in names:
+        text = escaped(name)
+        while tidied(text) != tidied(name) and tidied(text) in taken:
+            text = "'" + text
+        taken.add(tidied(text))
+        written.append(text)
+    return written
 
 
 def _lines(rows: Iterable[Iterable[str]]) -> str:
     return "\n".join(map(",".join, rows)) + "\n"
-
-
-def _write(path: StrPath, texts: Iterable[str]) -> None:
-    with replacing(path) as file:
-        for text in texts:
-            file.write(text.encode(errors="backslashreplace"))

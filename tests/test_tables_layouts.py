@@ -1,0 +1,242 @@
+"""Finding the table in files as labs, loggers, agencies, R, Weka and Excel write them."""
+
+import csv
+import re
+
+import numpy as np
+import pytest
+
+from fastbp.tables import matching_rows, training_data
+from tests.table_helpers import names, notes, numbers
+
+
+def values(count):
+    """Rows of a, b and y."""
+    return np.random.default_rng(count).uniform(1, 90, (count, 3)).round(2).tolist()
+
+
+def written(template, rows):
+    """The template's line with {a}, {b} and {y} in it stands for all the rows."""
+
+    def expand(line):
+        return "\n".join(
+            line[0].format(a=a, b=b, y=y, k=k + 1, time=f"2021-01-01 {k % 24:02}:{k % 60:02}")
+            for k, (a, b, y) in enumerate(rows)
+        )
+
+    sums = ",".join(f"{total:.2f}" for total in np.sum(rows, axis=0))
+    return re.sub(r".*\{a\}.*", expand, template).replace("SUMS", sums) + "\n"
+
+
+PROSE = "".join(
+    f'# Remark {k}: the "gain", if any, was set by hand; it\'s {k}.5\n' for k in range(50)
+)
+FILES = {
+    "savetxt with commas": "# a,b,y\n{a},{b},{y}",
+    "savetxt with commas in the header only": "# a, b, y\n{a} {b} {y}",
+    "savetxt with remarks": "# run 7\n# three more words\n# a b y\n{a} {b} {y}",
+    "octave": "% made on 3 May\n% a b y\n{a} {b} {y}",
+    "prose above": PROSE + "a,b,y\n{a},{b},{y}",
+    "much prose above": PROSE * 10 + "a b y\n{a} {b} {y}",
+    "an open quote in a comment": '# pipe,"5\na,b,y\n{a},{b},{y}',
+    "a logger": "time,a,b,y\nTS,V,V,degC\n,Avg,Avg,Avg\n{time},{a},{b},{y}",
+    "a campbell logger": (
+        '"TOA5","Hill","CR1000","4271","CR1000.Std.22","CPU:met.CR1","9508","Hourly"\n'
+        '"TIMESTAMP","RECORD","a","b","y"\n"TS","RN","","Deg C","W/m^2"\n"","","Avg","Smp","Tot"\n'
+        '"{time}",{k},{a},{b},{y}'
+    ),
+    "a logger with a title and events": (
+        '"Plot Title: pond"\n"#","Date, GMT-05:00","a","b","y","Stopped"\n{k},{time},{a},{b},{y}'
+    ),
+    "a stream gauge": "# gauge 7\n#\ndate\ta\tb\ty\n20d\t14n\t14n\t10n\n{time}\t{a}\t{b}\t{y}",
+    "a buoy": "#a  b  y\n#m/s  m  degC\n{a}  {b}  {y}",
+    "a row of units": "a,b,y\nm,s,kg\n{a},{b},{y}",
+    "units in brackets": "a;b;y\n[-];[furlong];[stone]\n{a};{b};{y}",
+    "details in rows": "Source,Lat,Version\nNSRDB,40.5,v3\na,b,y\n{a},{b},{y}",
+    "details in numbers": "lat,lon,height\n52.5,13.4,38\n\na,b,y\n{a},{b},{y}",
+    "details in a column": "Operator:,Ann\nRate,100\nGain,2.5\nOffset,0\n\na,b,y\n{a},{b},{y}",
+    "details of the same width": "Model,DS2,\nPoints,1000,\nScale,0.5,2\na,b,y\n{a},{b},{y}",
+    "sections": "[Header]\nName=x\nRate=5\n[Data]\na\tb\ty\n{a}\t{b}\t{y}\n[End]",
+    "a legend": "a,b,y\n{a},{b},{y}\n\na: air temperature\nb: pressure, in hPa\ny,yield,2019",
+    "a total and a source": "shop,a,b,y\nS{k},{a},{b},{y}\nTotal,SUMS\nSource: finance,,,",
+    "a total first": "shop,a,b,y\nTotal,SUMS\nS{k},{a},{b},{y}",
+    "a total by another name": "shop,a,b,y\nWhole country,SUMS\nS{k},{a},{b},{y}",
+    "a total without a label": "a,b,y\n{a},{b},{y}\nSUMS",
+    "a total under the ids": "id,a,b,y\n{k},{a},{b},{y}\nTotal,SUMS",
+    "statistics": "who,a,b,y\nS{k},{a},{b},{y}\nMean,4,5,6\nSD,1,1,1\nMax,9,9,9",
+    "a table of statistics": "a,b,y\n{a},{b},{y}\n\nslope,offset,fit\n0.5,1.5,0.99",
+    "a count of rows": "   a |  b |  y\n-----+----+----\n {a} | {b} | {y}\n(30 rows)",
+    "markdown": "| a | b | y |\n|---|---|---|\n| {a} | {b} | {y} |",
+    "bars": "a|b|y\n{a}|{b}|{y}",
+    "rules": "  YEARLY MEANS\n=========\na   b   y\n---------\n{a} {b} {y}\n---------\nNote: rough",
+    "a margin": ",,,\n,Pump tests,,\n,a,b,y\n,{a},{b},{y}",
+    "jottings beside it": "a,b,y,,\n{a},{b},{y},,",
+    "write.table": '"a" "b" "y"\n"{k}" {a} {b} {y}',
+    "write.table with commas": '"a","b","y"\n"{k}",{a},{b},{y}',
+    "write.table without quotes": "a\tb\ty\n{k}\t{a}\t{b}\t{y}",
+    "write.table with names": '"a" "b" "y"\n"Car no {k}" {a} {b} {y}',
+    "write.csv": '"","a","b","y"\n"{k}",{a},{b},{y}',
+    "row.names": "row.names,a,b,y\n{k},{a},{b},{y}",
+    "single quotes": "'a','b','y'\n'{a}','{b}','{y}'",
+    "weka": (
+        "% it's old\n@relation x\n@attribute a real\n@attribute 'b' numeric\n@ATTRIBUTE y REAL\n"
+        "@data\n% rows\n{a},{b},{y}\n%\n%"
+    ),
+    "remarks that are never made": "a,b,y,comment\n{a},{b},{y}",
+    "doubled line ends": "a,b,y\r\r\n{a},{b},{y}\r\r",
+    "an end-of-file mark": "a,b,y\n{a},{b},{y}\n\x1a",
+}
+
+
+@pytest.mark.parametrize("count", [8, 30, 6000])  # a long table is judged by its ends
+@pytest.mark.parametrize("template", FILES.values(), ids=FILES)
+def test_the_table_is_found(read, template, count):
+    rows = values(count)
+    data = training_data(read(written(template, rows)), target="y")
+    assert (names(data), numbers(data)) == (["a", "b", "y"], rows)
+
+
+@pytest.mark.parametrize("template", FILES.values(), ids=FILES)
+def test_predicting_on_the_training_file_keeps_every_row_in_order(read, template):
+    rows = values(30)
+    data = training_data(read(written(template, rows)), target="y")
+    table = read(written(template, rows), expected=names(data), like=data.table, every_row=True)
+    found = matching_rows(table, data.columns, "y")
+    assert str(rows)[1:-1] in str(np.column_stack([found.x, found.t]).tolist())
+    assert len(table) <= len(rows) + 3
+
+
+@pytest.mark.parametrize("above", ["# gain 2\n", PROSE, "Run 7 of May\n\n", "30\n"])
+def test_text_above_a_table_without_a_header(read, above):
+    rows = values(30)
+    data = training_data(read(above + written("{a} {y}", rows)))
+    assert numbers(data) == [[a, y] for a, _, y in rows]
+    assert "left out the text above the data" in notes(data)
+
+
+def test_what_is_left_out_is_named(read):
+    said = notes(
+        training_data(read(written("Title\n" + FILES["a total and a source"], values(30))))
+    )
+    assert "above the data, on line 1: 'Title'" in said
+    assert "below the data, on lines 33 to 34: 'Total," in said
+
+
+@pytest.mark.parametrize("count", [10, 6000])
+@pytest.mark.parametrize("between", ["shop,a,b,y", "# restarted", "\nLog 7\nshop,a,b,y"])
+def test_a_repeated_header_or_a_comment_does_not_end_the_table(read, between, count):
+    rows, line = values(count), "S{k},{a},{b},{y}"
+    data = training_data(read(written(f"Log 7\nshop,a,b,y\n{line}\n{between}\n{line}", rows)))
+    assert data.samples.t.tolist() == [y for *_, y in rows] * 2
+    assert "left out comments and repeated headers on line" in notes(data)
+
+
+def test_subtotals_are_told_by_their_sums(read):
+    groups = [values(count) for count in (4, 5, 6)]
+    text = "".join(written("north,{a},{b},{y}\nTotal,SUMS", rows) for rows in groups)
+    data = training_data(read("region,a,b,y\n" + text))
+    assert numbers(data) == [[1, *row] for rows in groups for row in rows]
+    assert "a total of other rows is on lines 6, 12, 19" in notes(data)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y\n" + "".join(f"{2**k},{3 * 2**k}\n" for k in range(20)),
+        "who,x,y\n" + "".join(f"P{k},{k},1\n" for k in range(19)) + "Max,3,4\n",
+        "tag,x,y\n" + "".join(f"#{k},{k},1\n" for k in range(20)),
+        "code,x,y\n" + "".join(f"{k}M,{k},1\n" for k in range(15)) + "X1,1,2\n" * 5,
+    ],
+)
+def test_rows_that_only_resemble_other_text_are_data(read, text):
+    assert len(training_data(read(text), inputs=["x"]).samples.t) == 20
+
+
+def test_names_that_are_years_or_hold_spaces(read):
+    years = training_data(read("land,2018,2019,2020,2021\np,5,7,2,1\nq,6,9,8,3\n"))
+    assert names(years) == ["2018", "2019", "2020", "2021"]
+    assert read("Time (s)   Air temp\n0.5   21.5\n1.5   22.5\n").names == ["Time (s)", "Air temp"]
+
+
+def test_a_name_from_the_options_settles_the_header(read):
+    assert read("a,b,y\np,q,r\n1,2,3\n", hints=["r"]).names == ["p", "q", "r"]
+
+
+def test_wekas_ranges_are_categories(read):
+    data = training_data(read("'40-49','no','3'\n'50-59','yes','1'\n" * 15))
+    assert [column.categories for column in data.columns] == [("40-49", "50-59"), ("no", "yes")]
+    assert data.samples.t.tolist() == [3, 1] * 15
+
+
+@pytest.mark.parametrize("full_rows", [1, 15, 29])
+def test_a_row_may_stop_before_a_remark(read, full_rows):
+    table = read("a,y,comment\n" + "1,2\n" * (30 - full_rows) + "3,4,redo\n" * full_rows)
+    data = training_data(table, target="y", inputs=["a"])
+    assert numbers(data) == [[1, 2]] * (30 - full_rows) + [[3, 4]] * full_rows
+
+
+def test_occasional_remarks_are_not_the_default_target(read):
+    assert names(training_data(read("a,y,comment\n" + "1,2\n3,4,redo\n" * 15))) == ["a", "y"]
+
+
+def test_a_file_may_habitually_omit_its_last_empty_cell(read):
+    table = read("a\ty\tb\n" + "1\t2\t3\n4\t5\t6\n7\t8\n" * 10)
+    assert numbers(training_data(table, "y")) == [[1, 3, 2], [4, 6, 5]] * 10
+
+
+@pytest.mark.parametrize("count", [30, 6000])
+def test_awkward_cells(read, count):
+    limit, long = csv.field_size_limit(), "x" * 140_000
+    cells = [long, '"5" pipe', '"two\nlines, or 3"', '"say ""hi"""', *["p"] * count]
+    table = read("part,a,y\n" + "".join(f"{cell},{k},1\n" for k, cell in enumerate(cells)))
+    assert table.cells[0].texts(slice(4)) == [long, "5 pipe", "two\nlines, or 3", 'say "hi"']
+    assert table.lines[:5].tolist() == [2, 3, 4, 6, 7] and len(table) == len(cells)
+    assert csv.field_size_limit() == limit
+
+
+TWO_TABLES = written("a,b,y\n{a},{b},{y}\n\np,q,r\n{y},{b},{a}", values(30))
+
+
+def test_two_tables_are_a_question_that_lines_answers(read):
+    with pytest.raises(ValueError, match="two tables; .*--lines 2:31 or --lines 34:63"):
+        read(TWO_TABLES)
+    for lines in [(2, 31), (1, 31), (None, 32)]:
+        data = training_data(read(TWO_TABLES, lines=lines))
+        assert (names(data), numbers(data)) == (["a", "b", "y"], values(30))
+    for lines in [(34, 63), (33, None), (33, 999)]:
+        data = training_data(read(TWO_TABLES, lines=lines))
+        assert (names(data), numbers(data)) == (["p", "q", "r"], [r[::-1] for r in values(30)])
+
+
+def test_lines_keeps_a_row_that_is_really_called_total(read):
+    text = "shop,a,y\nAral,1,2\nEsso,3,4\nShell,2,9\nTotal,5,6\n"
+    assert (len(read(text)), len(read(text, lines=(1, 5)))) == (3, 4)
+
+
+def test_a_header_can_be_named_above_the_chosen_lines(read):
+    data = training_data(read("1,2,y\njunk\n5,6,7\n8,9,x\n", header=1, lines=(3, 3)))
+    assert (names(data), numbers(data)) == (["1", "2", "y"], [[5, 6, 7]])
+
+
+@pytest.mark.parametrize("lines", [(0, 5), (5, 2), (99, None)])
+def test_impossible_lines_are_refused(read, lines):
+    with pytest.raises(ValueError, match="--lines"):
+        read(TWO_TABLES, lines=lines)
+
+
+@pytest.mark.parametrize("count", [30, 6000])
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ("1.5,2.5", "this row has 2; .*--lines"),
+        ("1.5,2.5,3.5,4.5", "this row has 4"),
+        ("Second batch", "this row has 1"),
+        ("1.5,ERR,2.5", "'ERR' is not a number; .*--missing"),
+        ("1.5,inf,2.5", "'inf' is not a number"),
+        ('1.5,2.5,"3.5', "a quote opens"),
+    ],
+)
+def test_a_fault_among_the_rows_is_never_passed_over(read, fault, message, count):
+    text = written("a,b,y\n{a},{b},{y}\n" + fault + "\n{a},{b},{y}", values(count))
+    with pytest.raises(ValueError, match=f"line {count + 2}\\b.*{message}"):
+        training_data(read(text))
