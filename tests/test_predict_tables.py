@@ -40,6 +40,7 @@ def test_the_decimal_mark_is_remembered(predict):
     assert predict(AMOUNTS, "amount\n1.200\n950\n", reading=comma) == [1200, 950]
     assert predict(AMOUNTS, "amount\n1.200\n950\n", reading={"decimal": "."}) == [1.2, 950]
     assert predict(AMOUNTS, "amount\n1.200\n9.5\n", reading=comma) == [1.2, 9.5]
+    assert "--decimal" in predict(AMOUNTS, "amount;v\n1.200;2.5\n", status=2, reading=comma)
     assert "--decimal" in predict("amount;y\n1,5;3\n", "amount\n1.200\n", status=2)
 
 

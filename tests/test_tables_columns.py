@@ -87,7 +87,8 @@ def test_groups_of_three_beside_small_whole_numbers_are_a_question(column, separ
         assert data.samples.x[:3, 0].tolist() == values
 
 
-def test_quoted_thousands_among_decimal_points(read):
+def test_other_columns_can_prove_thousands(read):
+    assert training_data(read("a;y\n1.000,5;1.200\n2,5;950\n")).samples.t.tolist() == [1200, 950]
     assert training_data(read('a,y\n1.5,"1,200"\n2.5,950\n')).samples.t.tolist() == [1200, 950]
 
 

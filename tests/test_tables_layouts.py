@@ -74,6 +74,7 @@ FILES = {
     "write.table": '"a" "b" "y"\n"{k}" {a} {b} {y}',
     "write.table with commas": '"a","b","y"\n"{k}",{a},{b},{y}',
     "write.table without quotes": "a\tb\ty\n{k}\t{a}\t{b}\t{y}",
+    "write.table of a subset": "a b y\n{k}0 {a} {b} {y}",
     "write.table with names": '"a" "b" "y"\n"Car no {k}" {a} {b} {y}',
     "write.csv": '"","a","b","y"\n"{k}",{a},{b},{y}',
     "row.names": "row.names,a,b,y\n{k},{a},{b},{y}",
@@ -156,6 +157,19 @@ def test_names_that_are_years_or_hold_spaces(read):
     years = training_data(read("land,2018,2019,2020,2021\np,5,7,2,1\nq,6,9,8,3\n"))
     assert names(years) == ["2018", "2019", "2020", "2021"]
     assert read("Time (s)   Air temp\n0.5   21.5\n1.5   22.5\n").names == ["Time (s)", "Air temp"]
+
+
+@pytest.mark.parametrize("first", ["land,1990,2000,2015", "sample,410,435,510"])
+def test_a_first_row_of_rising_whole_numbers_is_a_question(read, first):
+    with pytest.raises(ValueError, match="line 1, column 2: is .* a column's name"):
+        read(written(first + "\nS{k},{a},{b},{y}", values(30)))
+
+
+def test_a_line_of_three_digit_numbers_is_not_one_number(read):
+    assert numbers(training_data(read("668 588 163\n746 835 571\n"))) == [
+        [668, 588, 163],
+        [746, 835, 571],
+    ]
 
 
 def test_a_name_from_the_options_settles_the_header(read):

@@ -64,11 +64,15 @@ class Block:
         found: dict[int, Look] = {}
         for k, cells in enumerate(zip(*(row.cells for row in self.typical), strict=True)):
             looks = Counter(map(self.look, cells))
-            commonest = max(_VALUES, key=looks.__getitem__)
-            values = sum(looks[look] for look in _VALUES)
+            numbers, dates = looks[Look.NUMBER] + looks[Look.BOUND], looks[Look.DATE]
+            values = numbers + dates + looks[Look.AMOUNT]
             words = {cell for cell in cells if self.look(cell) is Look.WORD}
-            if values >= max(1, looks[Look.WORD]) and len(words) <= max(3, values / 5):
-                found[k] = Look.NUMBER if commonest is Look.BOUND else commonest
+            if values < max(1, looks[Look.WORD]) or len(words) > max(3, values / 5):
+                continue
+            if 2 * max(numbers, dates) >= values:
+                found[k] = Look.NUMBER if numbers >= dates else Look.DATE
+            elif not words and values >= 3:  # labels such as `7B` look like amounts too
+                found[k] = Look.AMOUNT
         return found
 
     @property
@@ -113,9 +117,10 @@ class Block:
             return False
         if len(row.cells) != self.width or row.cells[0] in COMMENT_MARKS:
             return True
-        if 0 in self.value_columns:
+        if self.value_columns.get(0) in (Look.NUMBER, Look.DATE):
             return self.look(row.cells[0]) is Look.WORD
-        return row.cells[0][1:2] == " " or bool(self.fit(row).words)
+        values, words = self.fit(row)
+        return row.cells[0][1:2] == " " or len(words) > values
 
     def refuse_swallowed_rows(self, row: Row) -> None:
         """A quoted cell may span lines, but not if those lines are rows in their own right."""
@@ -143,6 +148,8 @@ class Block:
     def _value_length(self, row: Row) -> int:
         """How much of the row is values and the gaps between them; 0 if it has no value."""
         looks = list(map(self.look, row.cells))
+        if looks == [Look.NUMBER] and " " in row.cells[0]:
+            return 0  # a line such as `668 588 163` is three numbers rather than one
         if not any(look in _VALUES for look in looks):
             return 0
         return sum(

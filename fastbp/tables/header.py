@@ -49,7 +49,10 @@ def _has_row_names(block: Block, header: Row) -> bool:
     rows = [row for row in block.rows if row.line > header.line and len(row.cells) == block.width]
     if len(header.cells) == 1 and not header.text.startswith(block.dialect.quote):
         return False  # a single word is a title
-    counts = [row.cells[0] for row in rows[:5]] == [str(k + 1) for k in range(len(rows[:5]))]
+    # Row numbers rise, but so do years under a title that happens to have as many words.
+    numbers = [int(row.cells[0]) for row in rows[:10] if re.fullmatch(r"\d{1,9}", row.cells[0])]
+    counts = len(numbers) == len(rows[:10]) > 0 and numbers[0] < 1000
+    counts = counts and all(before < after for before, after in pairwise(numbers))
     is_text = block.value_columns.get(0) is not Look.NUMBER
     return counts or is_text or all(row.text.startswith(block.dialect.quote) for row in rows[:5])
 
@@ -93,8 +96,9 @@ def choose_header(block: Block, above: list[Row], first: Row, hints: Sequence[st
         columns = zip(*(row.cells for row in block.typical if row is not first), strict=False)
         repeats = sum(name in cells for name, cells in zip(first.cells, columns, strict=False))
         return None if 2 * repeats >= block.width else as_header(block, first)
-    if _counts_evenly(block, first, at_least=4) >= 100:  # years, or wavelengths
-        return first
+    numbers = _rising_numbers(block, first)
+    if len(numbers) >= 4 and numbers[0] >= 100 and len({b - a for a, b in pairwise(numbers)}) == 1:
+        return first  # years or wavelengths, in even steps
     candidates = _stacked_names(block, above)
     if not candidates:
         _refuse_possible_header(block, above, first)
@@ -151,34 +155,31 @@ def _stacked_names(block: Block, above: list[Row]) -> list[Row]:
     return stack
 
 
-def _counts_evenly(block: Block, row: Row, at_least: int) -> int:
-    """The first of the row's numbers if they rise in equal steps as no other row's do, or -1."""
+def _rising_numbers(block: Block, row: Row) -> list[int]:
+    """The row's numbers, if they are whole and rise as no other row's do, like years as names."""
 
     def rising(row: Row) -> list[int]:
         cells = [row.cells[k] for k in block.value_columns if k < len(row.cells)]
         cells = [cell for cell in cells if block.look(cell) is Look.NUMBER]
         numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) <= 4]
-        steps = {after - before for before, after in pairwise(numbers)}
-        is_even = steps == {1} or (len(steps) == 1 and len(numbers) >= 4 and min(steps) > 0)
-        return numbers if is_even and len(numbers) == len(cells) >= at_least else []
+        rises = all(before < after for before, after in pairwise(numbers))
+        return numbers if rises and len(numbers) == len(cells) >= 2 else []
 
     others = [other for other in block.typical if other is not row]
-    numbers = rising(row)
-    return numbers[0] if numbers and others and not any(map(rising, others)) else -1
+    return rising(row) if others and not any(map(rising, others)) else []
 
 
 def _refuse_possible_header(block: Block, above: list[Row], first: Row) -> None:
     """Without a sure header, stop at a row that could be one, such as `400,500,yield`."""
     doubtful = block.fit(first).words
-    start = _counts_evenly(block, first, at_least=2)
-    others = (
-        row.cells[k] for row in block.typical if row is not first for k in block.value_columns
-    )
-    are_indexes = (
-        start == 0 and len(block.value_columns) > 2 and not all(map(str.isdecimal, others))
-    )
-    if 1900 <= start <= 2100 or are_indexes:  # years, or the 0, 1, 2 of pandas
-        doubtful = [first.cells[k] for k in block.value_columns]
+    if numbers := _rising_numbers(block, first):
+        others = [row for row in block.typical if row is not first]
+        are_years = 1900 <= numbers[0] and numbers[-1] <= 2100
+        only_these_are_whole = len(numbers) > 2 and not any(
+            all(row.cells[k].isdecimal() for row in others) for k in block.value_columns
+        )
+        if are_years or only_these_are_whole:  # or wavelengths, or the 0, 1, 2 of pandas
+            doubtful = [first.cells[k] for k in block.value_columns]
     if doubtful:
         raise ValueError(
             f"line {first.line}, column {first.cells.index(doubtful[0]) + 1}: "

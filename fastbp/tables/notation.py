@@ -24,6 +24,7 @@ _WITH_THOUSANDS = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}([, \u00a0\u202f'’]\d{3})+(\.\d+)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}([. \u00a0\u202f'’]\d{3})+(,\d+)?"),
 }
+_TO_ASCII = str.maketrans("−–－＋．，％", "---+.,%")  # typographic and full-width signs
 _SYMBOL = re.compile(r"\s*([%$€£¥₹])\s*")
 _BOUND = re.compile(r"([<>]=?|[≤≥~])\s*-?[\d.,]+([eE][+-]?\d+)?|[+-]?(inf|infinity|∞)", re.I)
 _AMOUNT = re.compile(r"\(?-?\d+([.,]\d+){0,2}(\)|-|\*+|\s?[°µ]?[^\W\d]{1,5}(/[^\W\d]+)?\d?|°)")
@@ -69,7 +70,7 @@ def symbol_of(cell: str) -> str:
 
 def readings(cell: str) -> dict[str, float]:
     """The cell's value under each decimal mark that makes it a number. 10% is 0.1."""
-    cell = cell.strip().replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
+    cell = cell.strip().translate(_TO_ASCII)
     if symbol := symbol_of(cell):
         if symbol != "%" and cell.lstrip(symbol + " ").startswith("(") and cell.endswith(")"):
             cell = cell[:-1].replace("(", "-", 1)  # as accountants write a debt

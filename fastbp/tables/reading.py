@@ -94,15 +94,19 @@ def _notation(layout: Layout, stored: str | None, given: str | None, memory: Mem
     """What a column has if its own cells do not show it. The surest evidence comes first."""
     if given and stored in (None, given):
         return Notation(given, thousands=True, is_given=True)
-    block = layout.block
+    block, separator = layout.block, layout.block.dialect.separator
     numeric = [k for k, look in block.value_columns.items() if look is Look.NUMBER]
-    marks = set(proven_marks(row.cells[k] for row in block.data_sample for k in numeric))
-    separator = block.dialect.separator
-    if stored or len(marks) == 1:
-        decimal = stored or marks.pop()
+    cells = [row.cells[k] for row in block.data_sample for k in numeric]
+    marks = {stored} if stored else set(proven_marks(cells))
+    if len(marks) == 1:
+        (decimal,) = marks
+        if memory.thousands and memory.decimal != decimal and separator != ",":
+            return Notation(point_is_usual=False)  # this file and the training table disagree
+        has_groups = proven_marks(cell for cell in cells if "." in cell and "," in cell)
         # Among decimal points, a comma-separated file has no other use for "1,200".
         is_usual = decimal == "." and separator == ","
-        return Notation(decimal, is_usual or (memory.thousands and memory.decimal == decimal))
+        is_remembered = memory.thousands and memory.decimal == decimal
+        return Notation(decimal, bool(has_groups) or is_usual or is_remembered)
     is_written_alike = layout.width == 1 or separator == memory.separator or memory.thousands
     if memory.decimal and is_written_alike and not marks:
         return Notation(memory.decimal, memory.thousands)

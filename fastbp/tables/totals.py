@@ -12,7 +12,7 @@ from fastbp.tables.lines import Row
 
 TOTAL = re.compile(
     r"(grand |sub-?)?(totals?|totale|totaal|sum|summe|suma|somme|(ins)?gesamt|合计|合計|итого"
-    r"|mean|average|avg|median|mittelwert|moyenne|std\.? ?(dev)?|stdev)\.?( ?\(.*\))? ?:?",
+    r"|mean|average|avg|median|mittelwert|moyenne|std\.? ?(dev)?|stdev)\.?( ?\(.*\)| \d{4})? ?:?",
     re.IGNORECASE,
 )
 # Alone, one of these is as likely to be somebody's name or a place's code.
