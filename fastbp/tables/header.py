@@ -156,7 +156,7 @@ def _stacked_names(block: Block, above: list[Row]) -> list[Row]:
 
 
 def _rising_numbers(block: Block, row: Row) -> list[int]:
-    """The row's numbers, if they are whole and rise as no other row's do, like years as names."""
+    """The row's numbers, if they are whole and rise as no others of their size do, like years."""
 
     def rising(row: Row) -> list[int]:
         cells = [row.cells[k] for k in block.value_columns if k < len(row.cells)]
@@ -165,8 +165,9 @@ def _rising_numbers(block: Block, row: Row) -> list[int]:
         rises = all(before < after for before, after in pairwise(numbers))
         return numbers if rises and len(numbers) == len(cells) >= 2 else []
 
-    others = [other for other in block.typical if other is not row]
-    return rising(row) if others and not any(map(rising, others)) else []
+    numbers, others = rising(row), [rising(other) for other in block.typical if other is not row]
+    has_like = any(other and numbers and 2 * other[0] >= numbers[0] for other in others)
+    return numbers if others and not has_like else []
 
 
 def _refuse_possible_header(block: Block, above: list[Row], first: Row) -> None:

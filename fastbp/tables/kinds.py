@@ -64,7 +64,7 @@ def holds_numbers(table: Table, column: int) -> bool:
     Different texts are counted, not cells: a placeholder is one text, however often it stands.
     """
     if plain := table.plain_numbers(column):
-        return not np.isnan(plain.values).all()
+        return not (np.isnan(plain.values[0]) and np.isnan(plain.values).all())
     texts = set(table.cells[column].sample)
     if len(texts) <= CATEGORIES:  # rare numbers among placeholders may have escaped the sample
         texts |= set(table.cells[column].distinct[0][:1000])
