@@ -9,8 +9,8 @@ import warnings
 
 import numpy as np
 import pytest
-
 from fastbp.engines.weights import split
+
 from fastbp.workflows.study import matmul
 
 MOST_EAGER_STEPS = (

@@ -1,4 +1,4 @@
-"""Backpropagation for a one-hidden-layer ReLU network, as literal loops compiled by Numba."""
+"""Backpropagation for small networks, as literal loops compiled by Numba."""
 
 import importlib
 
@@ -8,16 +8,18 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from fastbp.base.errors import FastbpWarning, Interrupted, TrainingError
+    from fastbp.base.errors import EditError, FastbpWarning, Interrupted, TrainingError
     from fastbp.model.explanation import explain
     from fastbp.model.gradient_check import check_gradient
     from fastbp.model.network import Network, load
-    from fastbp.training import Run, train
+    from fastbp.training.run import Run
     from fastbp.training.searching import Search, search
     from fastbp.training.settings import Settings
+    from fastbp.training.single import train
 
 __version__ = "0.1.0"
 __all__ = [
+    "EditError",
     "FastbpWarning",
     "Interrupted",
     "Network",
@@ -32,11 +34,12 @@ __all__ = [
     "train",
 ]
 _NAMES_BY_MODULE = {
-    "base.errors": ("FastbpWarning", "Interrupted", "TrainingError"),
+    "base.errors": ("EditError", "FastbpWarning", "Interrupted", "TrainingError"),
     "model.explanation": ("explain",),
     "model.gradient_check": ("check_gradient",),
     "model.network": ("Network", "load"),
-    "training": ("Run", "train"),
+    "training.run": ("Run",),
+    "training.single": ("train",),
     "training.searching": ("Search", "search"),
     "training.settings": ("Settings",),
 }

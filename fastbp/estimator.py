@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastbp.base.errors import import_extra
-from fastbp.base.samples import Floats, as_samples
+from fastbp.base.samples import Floats, refuse_masked
 from fastbp.model.columns import Column
 from fastbp.workflows import fitting
 
@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E40
 
 
 class BackpropRegressor(RegressorMixin, BaseEstimator):
-    """A one-hidden-layer ReLU network, or the mean of several, that scales and tunes itself.
+    """A small network, or the mean of several, that scales and tunes itself.
 
     The parameters are those of `fastbp.search`; None means the default for tables, and for `eta`
     and `lam` that they are estimated. `random_state`, if it is set, takes the place of `seed`.
@@ -27,27 +27,32 @@ class BackpropRegressor(RegressorMixin, BaseEstimator):
 
     def __init__(
         self,
-        hidden: int = fitting.HIDDEN,
+        hidden: int | None = None,
         *,
-        output: str = "linear",
+        layers: tuple[int, ...] | None = None,
+        activation: str | None = None,
+        output: str | None = None,
         eta: Any = None,
         lam: Any = None,
         epochs: int | None = None,
-        batch_size: int | str = fitting.BATCH_SIZE,
-        optimizer: str = "adam",
+        batch_size: int | str | None = None,
+        optimizer: str | None = None,
         schedule: str | None = None,
         starts: int | None = None,
         average: int | None = None,
         patience: int | None = None,
-        shuffle: bool = True,
-        scale: bool = True,
+        shuffle: bool | None = None,
+        scale: bool | None = None,
         record_every: int | None = None,
-        engine: str = "simd",
+        dtype: str | None = None,
+        engine: str | None = None,
         threads: int | None = None,
-        seed: int = 0,
+        seed: int | None = None,
         random_state: Any = None,
     ) -> None:
         self.hidden = hidden
+        self.layers = layers
+        self.activation = activation
         self.output = output
         self.eta = eta
         self.lam = lam
@@ -61,6 +66,7 @@ class BackpropRegressor(RegressorMixin, BaseEstimator):
         self.shuffle = shuffle
         self.scale = scale
         self.record_every = record_every
+        self.dtype = dtype
         self.engine = engine
         self.threads = threads
         self.seed = seed
@@ -68,13 +74,15 @@ class BackpropRegressor(RegressorMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> "BackpropRegressor":
         target = getattr(y, "name", None)
-        samples = as_samples(*validate_data(self, X, y, dtype=np.float64, y_numeric=True))
+        refuse_masked(X, "X")  # scikit-learn would drop the mask, and fit what it hides
+        refuse_masked(y, "y")
+        x, t = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
         settings = self.get_params()
         if isinstance(state := settings.pop("random_state"), np.random.RandomState):
             settings["seed"] = state.randint(2**31)
         elif state is not None:
             settings["seed"] = state
-        run = fitting.fit_all_rows(samples, **settings)
+        run = fitting.fit_all_rows(x, t, **settings)
 
         self.network_, self.settings_ = run.network, run.settings
         self.loss_curve_, self.loss_epochs_ = run.train_loss[1:].tolist(), run.epochs[1:].tolist()
@@ -86,4 +94,5 @@ class BackpropRegressor(RegressorMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
+        refuse_masked(X, "X")
         return self.network_.predict(validate_data(self, X, dtype=np.float64, reset=False))

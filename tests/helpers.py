@@ -4,17 +4,23 @@ import sys
 
 import numpy as np
 
+import fastbp
+from tests import reference
+
 
 def smooth_data(D, I, seed=0):
     x = np.random.default_rng(seed).normal(size=(D, I))
     return x, 1 + np.sin(x[:, 0]) + 0.3 * x[:, -1] ** 2
 
 
+def homework_network(theta, I, output="linear"):
+    return fastbp.Network(*reference.parts(theta, I), output)
+
+
 def bits(run):
     """All that a run computed, as bytes, so that even the sign of a zero counts."""
     arrays = [run.epochs, run.train_loss, run.validation_loss]
-    for network in (run.network, run.last):
-        arrays += [network.w1, network.b2, network.w2, np.array(network.b3)]
+    arrays += [run.network.theta, run.last.theta]
     return [array.tobytes() for array in arrays]
 
 

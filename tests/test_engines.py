@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 import fastbp
 from fastbp import engines
 from fastbp.training import losses, slices
+from fastbp.training.methods import descent
 from tests import reference
-from tests.helpers import bits, python, smooth_data
+from tests.helpers import bits, homework_network, python, smooth_data
 
 
 def assert_all_alike(D, I, **settings):
@@ -56,8 +57,8 @@ def test_any_shape_and_optimizer(D, I, **settings):
 
 
 def test_flushing_and_blocks_of_losses(monkeypatch):
-    monkeypatch.setattr(slices, "FLUSH_SAMPLES", 1000)
-    monkeypatch.setattr(slices, "VANISHED", 0.01)
+    monkeypatch.setattr(descent, "FLUSH_SAMPLES", 1000)
+    monkeypatch.setitem(descent.VANISHED, "float64", 0.01)
     monkeypatch.setattr(losses, "BLOCK_TERMS", 1)
     assert_all_alike(300, 2, eta=0.003, lam=0.01, epochs=20, batch_size=10, optimizer="adam")
 
@@ -73,9 +74,7 @@ def test_lane_position_and_thread_count(optimizer):
 
 
 @pytest.mark.parametrize("optimizer", ["gd", "adam", "lm"])
-@pytest.mark.parametrize(
-    "short", [{"SLICE_SECONDS": 0, "FIRST_SLICE_TERMS": 0}, {"SNAPSHOT_DOUBLES": 200}]
-)
+@pytest.mark.parametrize("short", [{"SLICE_SECONDS": 0}, {"SNAPSHOT_FLOATS": 200}])
 def test_slice_length(monkeypatch, optimizer, short):
     data = smooth_data(41, 2)
     settings = {
@@ -86,6 +85,7 @@ def test_slice_length(monkeypatch, optimizer, short):
         "patience": 90,
     }
     whole = fastbp.train(*data, data, **settings)
+    monkeypatch.setattr(descent, "FIRST_SLICE_TERMS", 0)
     for name, value in short.items():
         monkeypatch.setattr(slices, name, value)
     assert bits(fastbp.train(*data, data, **settings)) == bits(whole)
@@ -96,7 +96,7 @@ def test_slice_length(monkeypatch, optimizer, short):
 def test_predictions(rows, output):
     rng = np.random.default_rng(0)
     network, x = (
-        fastbp.Network.from_theta(rng.normal(size=46), 3, output),
+        homework_network(rng.normal(size=46), 3, output),
         rng.normal(size=(rows, 3)),
     )
     assert len({network.predict(x, engine=name).tobytes() for name in (*engines.NAMES, None)}) == 1

@@ -1,15 +1,12 @@
 """Each engine against finite differences and steps worked by hand."""
 
-import inspect
-
 import numpy as np
 import pytest
 
 import fastbp
 from fastbp import engines
-from fastbp.engines import loops, vectorized
-from fastbp.engines.weights import split
 from tests import reference
+from tests.helpers import homework_network
 
 every_engine = pytest.mark.parametrize("engine", engines.NAMES)
 
@@ -28,7 +25,7 @@ def random_case(output):
 
 
 def assert_same_gradient(got, expected):
-    for mine, right in zip(split(got, 2), split(expected, 2), strict=True):
+    for mine, right in zip(reference.parts(got, 2), reference.parts(expected, 2), strict=True):
         assert np.abs(right).max() > 0.1
         np.testing.assert_allclose(mine, right, rtol=1e-6, atol=1e-6)
 
@@ -37,7 +34,7 @@ def assert_same_gradient(got, expected):
 @pytest.mark.parametrize("output", ["linear", "relu"])
 def test_gradients_match_finite_differences(engine, output):
     theta, x, t, expected = random_case(output)
-    network = fastbp.Network.from_theta(theta, 2, output)
+    network = homework_network(theta, 2, output)
     run = one_step(network, x, t, engine, eta=1e-3, lam=0.05, batch_size="full")
     assert_same_gradient((theta - run.last.theta) / 1e-3, expected)
     assert run.train_loss[0] == pytest.approx(reference.loss(theta, x, t, 0.05, output), rel=1e-13)
@@ -48,7 +45,7 @@ def test_gradients_match_finite_differences(engine, output):
 def test_an_epoch_steps_after_each_batch_and_sums_a_short_last_one(engine, B):
     theta, x, t, _ = random_case("relu")
     run = one_step(
-        fastbp.Network.from_theta(theta, 2, "relu"), x, t, engine, eta=0.01, lam=0.05, batch_size=B
+        homework_network(theta, 2, "relu"), x, t, engine, eta=0.01, lam=0.05, batch_size=B
     )
     for d in range(0, len(t), B):
         theta = theta - 0.01 * reference.summed_gradient(
@@ -79,49 +76,3 @@ def test_the_slope_on_both_kinks_is_one(engine, copies):
     assert (
         last.theta.tolist() == (network.theta + copies * np.array([6, 12, 6, 0, 2]) / 64).tolist()
     )
-
-
-def gradient_by_loops(module, theta, x, t):
-    gradient, o1 = module["penalty_gradient"](theta, 0.05, len(t)), np.empty(5)
-    for d in range(len(t)):
-        delta = module["output_delta"](module["forward"](split(theta, 2), x, d, o1), t[d], True)
-        module["backward"](split(theta, 2), split(gradient, 2), x, d, o1, delta)
-    return gradient
-
-
-def gradient_by_twin(module, theta, x, t):
-    gradient = module["penalty_gradient"](theta, 0.05, len(t))
-    o1, h, o2, y = module["forward"](split(theta, 2), x, True)
-    delta = module["output_delta"](o2, y, t, True)
-    module["backward"](split(theta, 2), split(gradient, 2), x, o1, h, delta)
-    return gradient
-
-
-@pytest.mark.parametrize(
-    ("module", "line", "broken"),
-    [
-        (loops, "grad.w2[j] += delta * h", "grad.w2[j] += delta * o1[j]"),
-        (loops, "grad.b3[0] += delta", "grad.b3[0] += delta / 2"),
-        (loops, "+= delta_j * x[d, i]", "+= delta_j * x[d, 0]"),
-        (loops, "grad.b2[j] += delta_j", "grad.b2[j] += delta"),
-        (loops, "gate(o1[j], delta", "gate(h, delta"),
-        (loops, "gate(o2, delta)", "delta"),
-        (loops, "B * 2.0 * lam", "2.0 * lam"),
-        (vectorized, "delta[:, None] * h)", "delta[:, None] * o1)"),
-        (vectorized, "delta[:, None].copy()", "delta[:, None] / 2"),
-        (vectorized, "x[:, :, None] *", "x[:, ::-1, None] *"),
-        (vectorized, "(grad.b2, delta_j)", "(grad.b2, -delta_j)"),
-        (vectorized, "np.where(o1 < 0", "np.where(h < 0"),
-        (vectorized, "np.where(o2 < 0", "np.where(y < 0"),
-        (vectorized, "B * 2 * lam", "2 * lam"),
-    ],
-)
-def test_the_check_fails_when_a_gradient_line_is_broken(module, line, broken):
-    theta, x, t, expected = random_case("relu")
-    gradient = gradient_by_loops if module is loops else gradient_by_twin
-    assert_same_gradient(gradient(vars(module), theta, x, t), expected)
-    source, mutant = inspect.getsource(module), {"__name__": "mutant"}
-    assert source.count(line) == 1
-    exec(source.replace(line, broken), mutant)
-    with pytest.raises(AssertionError):
-        assert_same_gradient(gradient(mutant, theta, x, t), expected)

@@ -45,10 +45,13 @@ setattr(owner, name, wrapper)
 @pytest.mark.parametrize(
     ("hook", "options"),
     [
-        (signal_during("fastbp.training.slices", "Slicer.train", call=30), ENDLESS),
-        (signal_during("fastbp.training.lm", "descend", call=30), [*ENDLESS, "--optimizer", "lm"]),
+        (signal_during("fastbp.training.slices", "train_slice", call=30), ENDLESS),
         (
-            signal_during("fastbp.training.slices", "Slicer.train", "SIGTERM", call=30)
+            signal_during("fastbp.training.methods.lm", "descend", call=30),
+            [*ENDLESS, "--optimizer", "lm"],
+        ),
+        (
+            signal_during("fastbp.training.slices", "train_slice", "SIGTERM", call=30)
             + signal_during("fastbp.cli.run", "named_network", "SIGTERM"),
             ENDLESS,
         ),
@@ -257,7 +260,8 @@ def installed_copy(tmp_path):
 def test_nowhere_to_keep_a_cache(installed_copy, expected):
     # A file in the way stops even root, whom permissions would not.
     blocked = installed_copy / "engines" / "__pycache__"
-    blocked.write_text("")
+    for folder in [path for path in installed_copy.rglob("*") if path.is_dir()]:
+        (folder / "__pycache__").write_text("")
     env = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked / "home"))
     assert python("-c", TRAIN, env=env, cwd=installed_copy.parent).stdout == expected
     assert not list(installed_copy.rglob("*.nbi"))

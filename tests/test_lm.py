@@ -7,9 +7,10 @@ import pytest
 
 import fastbp
 from fastbp.base.blockwise import Blockwise
-from fastbp.base.samples import Samples
-from fastbp.training import lm
-from fastbp.training.lm.objective import Objective
+from fastbp.engines.architecture import Architecture
+from fastbp.engines.protocol import Data
+from fastbp.training.methods import lm
+from fastbp.training.methods.lm.objective import Objective
 from fastbp.training.settings import Settings
 from fastbp.workflows import problems
 from tests import reference
@@ -21,7 +22,9 @@ def test_the_quadratic_model_matches_finite_differences(output):
     (x, t), theta = smooth_data(2500, 2), np.random.default_rng(2).normal(size=13)
     theta[-1] -= reference.outputs(theta, x, "linear").mean()
     with Blockwise(2) as pool:
-        objective = Objective(Samples(x, t), Settings(hidden=3, lam=0.1, output=output), pool)
+        objective = Objective(
+            Architecture((2, 3, 1), "relu", output), Data(x, t[:, None]), Settings(lam=0.1), pool
+        )
         curvature, slope = objective.quadratic(theta)
         assert objective.loss(theta) == pytest.approx(reference.loss(theta, x, t, 0.1, output))
     rises = [
@@ -51,7 +54,7 @@ def test_recycling_brings_multiplication_near_the_hand_built_network(monkeypatch
         )
 
     assert median_error() < 40
-    monkeypatch.setattr(lm, "recycle", lambda theta, *_: theta)
+    monkeypatch.setattr(lm, "recycle", lambda _, theta, *__: theta)
     assert median_error() > 55
 
 

@@ -14,7 +14,7 @@ from hypothesis.extra.numpy import arrays
 import fastbp
 from fastbp.base import limits
 from fastbp.model.columns import Column
-from tests.helpers import smooth_data
+from tests.helpers import homework_network, smooth_data
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1.json"
 FINITE = st.floats(allow_nan=False, allow_infinity=False)
@@ -56,7 +56,7 @@ def test_unknown_keys_are_ignored_and_only_the_weights_are_needed(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "format, 2, is newer"),
+        ({"format": 3}, "format, 3, is newer"),
         ({"format": None}, "not a fastbp model"),
         ({"w2": None}, "'w2' is missing"),
         ({"w2": [1]}, r"\(2, 3\), \(2,\) and \(1,\)"),
@@ -121,7 +121,7 @@ def test_bad_inputs_to_predict(x, message):
 
 @pytest.mark.parametrize("engine", ["simd", "numpy"])
 def test_predict_holds_no_rows_by_units_array(engine):
-    network, x = fastbp.Network.from_theta(np.ones(401), 2, "linear"), np.ones((300_000, 2))
+    network, x = homework_network(np.ones(401), 2, "linear"), np.ones((300_000, 2))
     network.predict(x[:1], engine=engine)
     tracemalloc.start()
     y = network.predict(x, engine=engine)

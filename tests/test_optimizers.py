@@ -6,7 +6,7 @@ import pytest
 import fastbp
 from fastbp import engines
 from tests import reference
-from tests.helpers import smooth_data
+from tests.helpers import homework_network, smooth_data
 
 ETA, LAM, EPOCHS, B = 0.002, 0.01, 6, 8
 X, T = smooth_data(20, 2)
@@ -85,7 +85,7 @@ def test_steps(optimizer, schedule, judge, tolerance):
     assert np.abs(expected - START).max() > 0.01
     for engine in engines.NAMES:
         run = fastbp.train(
-            X, T, initial=fastbp.Network.from_theta(START, 2, "linear"), optimizer=optimizer,
+            X, T, initial=homework_network(START, 2, "linear"), optimizer=optimizer,
             schedule=schedule, eta=ETA, lam=LAM, epochs=EPOCHS, batch_size=B, shuffle=False,
             scale=False, engine=engine,
         )  # fmt: skip

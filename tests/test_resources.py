@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import fastbp
 from fastbp.base import control_groups, resources
-from fastbp.training.lm import blas
+from fastbp.training.methods.lm import blas
 from tests.helpers import bits, smooth_data
 
 GB = 10**9

@@ -5,6 +5,7 @@ import pytest
 
 import fastbp
 from fastbp.workflows import problems
+from fastbp.workflows.solving import solve
 from tests import reference
 from tests.helpers import bits, smooth_data
 
@@ -117,7 +118,7 @@ def test_bad_arguments(arguments, message):
 @pytest.mark.parametrize("seed", range(1000, 1010))
 def test_xor_is_solved(seed):
     xor = problems.xor()
-    network = fastbp.search(*xor.training, xor.validation, **xor.settings(seed=seed)).best.network
+    network = solve(xor, seed=seed).best.network
     assert (network.hidden, network.output) == (2, "relu")
     assert reference.loss(network.theta, *xor.test, 0, "relu") <= 1e-6
 

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import fastbp
+from fastbp.engines.architecture import Architecture
 from fastbp.workflows.study import matmul
 from fastbp.workflows.study.results import CONTENDERS, Compilation, Curve, Learning, Study, Timing
-from tests.helpers import smooth_data
+from tests.helpers import homework_network, smooth_data
 
 
 @pytest.mark.parametrize("output", ["linear", "relu"])
@@ -17,12 +18,14 @@ from tests.helpers import smooth_data
 def test_the_matmul_baseline_does_the_same_work(output, B):
     x, t = smooth_data(30, 2)
     start = np.r_[np.random.default_rng(0).normal(0, 0.5, 20), 0.3]
-    initial = fastbp.Network.from_theta(start, 2, output)
+    initial = homework_network(start, 2, output)
     run = fastbp.train(
         x, t, initial=initial, eta=0.003, batch_size=B, epochs=5, shuffle=False, scale=False
     )
     np.testing.assert_allclose(
-        matmul.train(start, x, t, 0.003, B, 5, output == "relu"), run.last.theta, atol=1e-12
+        matmul.train(initial.architecture, start, x, t[:, None], 0.003, B, 5),
+        run.last.theta,
+        atol=1e-12,
     )
 
 
@@ -43,7 +46,16 @@ def test_conclusions_follow_from_the_measurements():
         Learning(1, 0.01, [Curve(0, epochs, 0.02 * epochs, np.array([9, 2, 1, 1.0]))]),
         Learning(1000, 1e-4, [Curve(0, epochs, 0.01 * epochs, np.array([9, 7, 5, 2.0]))]),
     ]
-    study = Study("made up", "t", 2, 20, 1000, timings, learning, [Compilation("simd", 2.0)])
+    study = Study(
+        "made up",
+        "t",
+        Architecture((2, 20, 1)),
+        20,
+        1000,
+        timings,
+        learning,
+        [Compilation("simd", 2.0)],
+    )
     answers = dict(study.conclusions())
     assert answers["Fastest epoch"].startswith("batch of 32: 5 ns")
     assert (answers["@ overtakes loops"], answers["@ overtakes simd"]) == (

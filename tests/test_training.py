@@ -224,7 +224,7 @@ def test_the_default_eta_is_safe_on_heavy_tails_and_correlated_inputs(
     ("arguments", "message"),
     [
         ({"t": T[:5]}, r"\(60, 2\) and t has shape \(5,\)"),
-        ({"t": X}, r"\(60, 2\) and t has shape \(60, 2\)"),
+        ({"t": X[:, :, None]}, r"\(60, 2\) and t has shape \(60, 2, 1\)"),
         ({"x": np.empty((0, 2)), "t": []}, "x is empty"),
         ({"x": np.where(np.arange(60)[:, None] == 7, np.nan, X)}, r"x has NaN at \[7, 0\]"),
         ({"t": T * np.inf}, "t has an infinite value"),
@@ -251,7 +251,10 @@ def test_the_default_eta_is_safe_on_heavy_tails_and_correlated_inputs(
         ({"average": 3}, "belongs to search"),
         ({"patience": 3}, "needs a validation set"),
         ({"initial": fastbp.Network([[1]], [0], [1], 0)}, "initial takes 1 inputs"),
-        ({"initial": fastbp.Network([[1, 1]], [0], [1], 0), "hidden": 3}, "hidden is 3"),
+        (
+            {"initial": fastbp.Network([[1, 1]], [0], [1], 0), "hidden": 3},
+            r"cannot have the layers \(3,\)",
+        ),
         ({"optimizer": "lm", "hidden": 600}, "at most 2,000 weights.*adam"),
         ({"optimizer": "lm", "eta": 0.1}, "takes no eta"),
     ],

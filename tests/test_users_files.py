@@ -70,7 +70,7 @@ def test_pictures_of_the_first_release_move_too(fastbp_command):
 def test_a_study_moves_its_own_earlier_results_and_nothing_else(fastbp_command, monkeypatch):
     monkeypatch.setattr(study.study, "compile_seconds", lambda *_: 1.0)  # the slow part
     measured = fastbp.study.measure(fastbp.problems.xor(), seconds=0.2)
-    monkeypatch.setattr(study.study, "measure", lambda *_: measured)
+    monkeypatch.setattr(study.study, "measure", lambda *_, **__: measured)
     users = write_users_files()
     fastbp_command("study xor --out .")
     fastbp_command("study xor --out . --no-plots")

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fastbp.base.samples import Floats, Samples
+from fastbp.base.samples import Floats
 
 T = TypeVar("T")
 BLOCK_TERMS = 30_000_000  # rows × weights: long enough to be worth a thread, and still a moment
@@ -40,11 +40,28 @@ class Blockwise(ThreadPoolExecutor):
         while running:
             yield running.popleft().result()
 
-    def mean(self, of_block: Callable[[Samples], Floats], samples: Samples, size: int) -> Floats:
-        """The sum of `of_block` over the blocks, in order, divided by the number of samples."""
+    def mean(self, of_block: Callable[[slice], Floats], rows: int, size: int) -> Floats:
+        """The sum of `of_block` over the blocks, in order, divided by the number of rows."""
 
-        def of_rows(rows: slice) -> Floats:
+        def quietly(block: slice) -> Floats:
             with np.errstate(all="ignore"):  # an overflow shows in the result
-                return of_block(Samples(samples.x[rows], samples.t[rows]))
+                return of_block(block)
 
-        return sum(self.each(of_rows, len(samples.t), size), np.zeros(())) / len(samples.t)
+        return sum(self.each(quietly, rows, size), np.zeros(())) / rows
+
+    def together(self, function: Callable[[int], None], threads: int) -> None:
+        """Call function(0), function(1), … all at the same time, the first on this thread."""
+        others: list[Future[None]] = []
+
+        def or_stop_the_others(thread: int) -> None:  # they may be waiting for this one
+            try:
+                if thread == 0:
+                    others.extend(self.submit(or_stop_the_others, n) for n in range(1, threads))
+                function(thread)
+            except BaseException:
+                self.stop[0] = True
+                raise
+
+        or_stop_the_others(0)
+        for other in others:
+            other.result()

@@ -20,6 +20,14 @@ class Interrupted(KeyboardInterrupt):
         self.result = result
 
 
+class EditError(RuntimeError):
+    """An edit to the equations cannot be run. The message, of a few lines, shows the place."""
+
+
+class CheckFailed(RuntimeError):
+    """`fastbp check` found equations that differ."""
+
+
 class MissingExtra(ImportError):
     """A feature needs an optional dependency."""
 

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbp.base.errors import warn
-from fastbp.base.samples import Floats, Samples
+from fastbp.base.samples import Floats
 
+Mask = NDArray[np.bool_]
 FEWEST_ROWS_TO_SPLIT = 10
 
 
@@ -54,12 +55,11 @@ def distinct(bits: np.random.PCG64, count: int, among: int) -> NDArray[np.intp]:
     return drawn[:count]
 
 
-def split_off(samples: Samples, count: float, seed: int, purpose: str) -> tuple[Samples, Samples]:
-    """The samples less a random `count` of them, and those. Both keep their order."""
-    D = len(samples.t)
+def held_out_rows(D: int, count: float, seed: int, purpose: str) -> tuple[Mask, Mask]:
+    """Which of D rows stay for training, and which random `count` of them are held out."""
     if D < FEWEST_ROWS_TO_SPLIT:
         warn(f"too few rows to split ({D}), so the {purpose} loss is measured on the training rows")
-        return samples, samples
+        return np.ones(D, bool), np.ones(D, bool)
     held_out = np.zeros(D, bool)
     held_out[distinct(stream(Purpose.SPLIT, seed, D), max(1, round(count)), D)] = True
-    return samples.take(~held_out), samples.take(held_out)
+    return ~held_out, held_out

@@ -1,17 +1,17 @@
 """The entrance for users' arrays: past it, all data is finite, contiguous float64."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastbp.base import limits
 
-Floats = NDArray[np.float64]
+Floats = NDArray[Any]  # float64, except inside training with dtype="float32"
 
 
 class Samples(NamedTuple):
-    """Inputs x, D×I, and their D targets t."""
+    """Inputs x, D×I, and their targets t: D numbers or labels, or D×K numbers."""
 
     x: Floats
     t: Floats
@@ -27,25 +27,40 @@ class Samples(NamedTuple):
 
 def as_floats(values: ArrayLike, name: str, finite: bool = True) -> Floats:
     """`values` as float64, in the one layout that kernels are compiled for."""
-    if np.ma.is_masked(values):
+    ready = type(values) is np.ndarray and values.dtype == np.float64 and values.flags.carray
+    array: Any = values if ready else _converted(values, name)
+    if array.ndim and len(array) > limits.ROWS:
+        limits.require_at_most(f"rows in {name}", len(array), limits.ROWS)
+    if finite:
+        require_finite(array, name)
+    return array
+
+
+def refuse_masked(values: object, name: str) -> None:
+    if (
+        isinstance(values, np.ndarray)
+        and type(values) is not np.ndarray
+        and np.ma.is_masked(values)
+    ):
         raise ValueError(f"{name} has masked entries; drop or fill them")
+
+
+def _converted(values: ArrayLike, name: str) -> Floats:
+    refuse_masked(values, name)
     try:
         array = np.asarray(values)
         if array.dtype.kind not in "biufO":
             raise TypeError(f"it holds {array.dtype.name}")
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be a rectangular array of real numbers: {error}") from None
-    if array.ndim:
-        limits.require_at_most(f"rows in {name}", len(array), limits.ROWS)
-    if array.dtype != np.float64 or not array.flags.carray:
-        limits.require_memory(name, 9 * array.size)
+    if array.dtype == np.float64 and array.flags.carray:
+        return array
+    limits.require_at_most(f"rows in {name}", len(array) if array.ndim else 1, limits.ROWS)
+    limits.require_memory(name, 9 * array.size)
     try:
-        array = np.require(array, np.float64, ["C", "W", "A", "E"])
+        return np.array(array, np.float64, order="C")
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name} must hold only real numbers: {error}") from None
-    if finite:
-        require_finite(array, name)
-    return array
 
 
 def require_finite(array: Floats, name: str) -> None:
@@ -55,30 +70,43 @@ def require_finite(array: Floats, name: str) -> None:
         raise ValueError(f"{name} has {found}{f' at {where}' if where else ''}; it must be finite")
 
 
-def as_samples(x: ArrayLike, t: ArrayLike, prefix: str = "") -> Samples:
-    """Checked samples. A flat x is one input; t may be a column."""
-    x, t = as_floats(x, prefix + "x"), as_floats(t, prefix + "t")
+def as_samples(
+    x: ArrayLike, t: ArrayLike, prefix: str = "", labels: bool = False, finite_x: bool = True
+) -> Samples:
+    """Checked samples. A flat x is one input, and a t of one column becomes flat.
+
+    With `labels`, a flat t may hold any kind of value, and is left as it is.
+    """
+    x = as_floats(x, prefix + "x", finite_x)
+    refuse_masked(t, prefix + "t")
+    flat_labels = labels and np.shape(t)[1:] in ((), (1,))
+    t = np.asarray(t) if flat_labels else as_floats(t, prefix + "t")
     if x.size == 0:
         raise ValueError(f"{prefix}x is empty: it has shape {x.shape}")
-    if x.ndim not in (1, 2) or t.shape not in ((len(x),), (len(x), 1)):
+    if x.ndim not in (1, 2) or t.ndim not in (1, 2) or len(t) != len(x) or t.size == 0:
         raise ValueError(
             f"{prefix}x has shape {x.shape} and {prefix}t has shape {t.shape}; "
-            "they must be (samples, inputs) and (samples,)"
+            "they must be (samples, inputs), and (samples,) or (samples, outputs)"
         )
     x = x.reshape(len(x), -1)
     limits.require_at_most("inputs", x.shape[1], limits.INPUTS)
-    return Samples(x, t.reshape(-1))
+    return Samples(x, t.reshape(-1) if t.size == len(t) else t)
 
 
-def as_validation(validation: object, inputs: int) -> Samples:
-    if not isinstance(validation, tuple | list) or len(validation) != 2:
-        raise ValueError("validation must be a pair (x, t)")
-    samples = as_samples(validation[0], validation[1], "validation ")
-    if samples.x.shape[1] != inputs:
-        raise ValueError(
-            f"validation x has shape {samples.x.shape}, but the training x has {inputs} inputs"
-        )
-    return samples
+def as_weights(values: ArrayLike | None, D: int, name: str) -> Floats | None:
+    if values is None:
+        return None
+    weights = as_floats(values, name)
+    if weights.shape != (D,):
+        raise ValueError(f"{name} has shape {weights.shape}, but there are {D} samples")
+    if weights.min() < 0 or weights.max() == 0:
+        raise ValueError(f"{name} must be 0 or more, and not all zero")
+    return weights
+
+
+def with_mean_one(weights: Floats) -> Floats:
+    shares = weights / weights.max()  # so that their sum cannot overflow
+    return shares / shares.mean()
 
 
 def by_column(reduction: np.ufunc, x: Floats) -> Floats:

@@ -13,6 +13,7 @@ COMMANDS = {
     "predict": "the forward pass of a saved model, on a table or on typed values",
     "study": "measure per-sample against batch training on this machine",
     "explain": "take one sample through equations (1) to (12)",
+    "check": "hold loops.py and layers.py against finite differences and their NumPy twin",
     "export": "write a saved model as a C header or an ONNX model",
 }
 

@@ -42,8 +42,8 @@ def note(text: str) -> None:
     _write(sys.stderr, "note: " + text)
 
 
-def complain(text: str) -> None:
-    _write(sys.stderr, "error: " + " ".join(text.splitlines()))
+def complain(text: str, *more_lines: str) -> None:
+    _write(sys.stderr, "\n".join(["error: " + " ".join(text.splitlines()), *more_lines]))
 
 
 class _Notes(logging.Handler):

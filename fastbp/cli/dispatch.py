@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Sequence
 
 from fastbp import __version__
-from fastbp.base.errors import FastbpWarning, MissingExtra, TrainingError
+from fastbp.base.errors import CheckFailed, EditError, FastbpWarning, MissingExtra, TrainingError
 from fastbp.cli import COMMANDS, interrupts
 from fastbp.cli.console import complain, note, show_log
 from fastbp.cli.parsing import Parser
@@ -35,7 +35,14 @@ def run_command(argv: Sequence[str]) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
-    except TrainingError as error:
+    except SyntaxError as error:  # in equations that someone has edited
+        place = f"{error.filename}, line {error.lineno}, is not valid Python:"
+        complain(place, f"    {(error.text or '').strip()}", error.msg)
+        return BAD_INPUT
+    except EditError as error:
+        complain(*str(error).splitlines())
+        return BAD_INPUT
+    except (TrainingError, CheckFailed) as error:
         complain(str(error))
         return FAILED
     except OSError as error:
@@ -51,7 +58,7 @@ def run_command(argv: Sequence[str]) -> int:
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
-    parser = Parser(prog="fastbp", description="Train a one-hidden-layer ReLU network.")
+    parser = Parser(prog="fastbp", description="Train a small neural network.")
     parser.add_argument("--version", action="version", version=f"fastbp {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():

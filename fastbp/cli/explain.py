@@ -9,7 +9,7 @@ import numpy as np
 from fastbp import tables
 from fastbp.cli.console import say, say_table
 from fastbp.cli.parsing import add_json_option
-from fastbp.engines.weights import Weights
+from fastbp.engines.architecture import Weights
 from fastbp.model.columns import input_names
 from fastbp.model.explanation import DEFAULT_ETA, Explanation, explain
 from fastbp.model.network import Network, load

@@ -32,6 +32,11 @@ def batch_size(text: str) -> int | str:
     return text if text == "full" else int(text)
 
 
+def widths(text: str) -> tuple[int, ...]:
+    """Hidden layers, such as 64,64. For no hidden layer, `none`, 0 or nothing."""
+    return () if text.strip() in ("", "0", "none") else tuple(list_of(int)(text))
+
+
 def add_json_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--json", action="store_true", help="print one JSON object instead (default: off)"

@@ -16,7 +16,7 @@ from fastbp.cli.console import note, say
 from fastbp.cli.earlier_output import mark_as_own, require_replaceable
 from fastbp.cli.parsing import add_json_option
 from fastbp.cli.table_options import add_reading_options, reading_options
-from fastbp.engines.vectorized import squared_errors
+from fastbp.engines.vectorized import ordered_sum
 from fastbp.model.columns import column_names
 from fastbp.model.network import Network, load
 from fastbp.tables.names import counted
@@ -110,7 +110,7 @@ def _outputs(network: Network, x: Floats) -> Floats:
     """NaN for the rows that lack an input."""
     complete = ~np.isnan(x).any(axis=1)
     y = np.full(len(x), np.nan)
-    y[complete] = network.predict(x[complete], engine="numpy")
+    y[complete] = network.predict(x[complete])
     if (overflowed := complete & ~np.isfinite(y)).any():
         raise ValueError(f"the inputs of row {overflowed.argmax() + 1} make the output overflow")
     return y
@@ -122,7 +122,7 @@ def _loss(y: Floats, t: Floats | None) -> tuple[float, int]:
         return math.nan, 0
     count = int(scored.sum())
     with np.errstate(over="ignore"):
-        loss = squared_errors(y[scored], t[scored]) / count
+        loss = float(ordered_sum(np.square(y[scored] - t[scored]))) / count
     if math.isinf(loss):
         raise ValueError("the outputs are so far from the targets that the loss overflows")
     return loss, count

@@ -4,7 +4,6 @@ import argparse
 import itertools
 import json
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +18,10 @@ from fastbp.cli.setting_options import add_setting_options, given_settings
 from fastbp.model.network import Network
 from fastbp.reporting import telling
 from fastbp.training.replay import replay
-from fastbp.training.searching import Search, search
-from fastbp.workflows.outcome import Outcome, named_network
-from fastbp.workflows.problems import Problem
+from fastbp.training.searching import Search
+from fastbp.workflows.outcome import Outcome
+from fastbp.workflows.problems import Goal, Problem
+from fastbp.workflows.solving import solve
 
 RESULTS = (
     "model.json", "history.csv", "test.csv", "report.html",
@@ -60,8 +60,7 @@ def main(arguments: argparse.Namespace) -> None:
             found = _train(problem, given, arguments.scheduler)
         except Interrupted as interrupt:
             if interrupt.result:
-                network = named_network(problem, interrupt.result)
-                _save_model(replace(network, status="interrupted"), out)
+                _save_model(interrupt.result.best.network.but(status="interrupted"), out)
             raise
         stage = folder.Stage(out)  # nothing is placed yet
         try:
@@ -70,7 +69,7 @@ def main(arguments: argparse.Namespace) -> None:
                 _write_results(outcome, stage.path)
         except KeyboardInterrupt:  # training is over, so the model keeps its status
             if not stage.placed:
-                _save_model(named_network(problem, found), out)
+                _save_model(found.best.network, out)
             raise
         try:
             if not arguments.no_plots:
@@ -87,8 +86,7 @@ def _train(problem: Problem, given: dict[str, Any], scheduler: str | None) -> Se
         if scheduler:
             given = given | {"executor": stack.enter_context(cluster.executor(scheduler))}
         progress = stack.enter_context(progress_bar("training"))
-        settings = problem.settings(**given)
-        return search(*problem.training, problem.validation, progress=progress, **settings)
+        return solve(problem, progress=progress, **given)
 
 
 def _write_results(outcome: Outcome, place: Path) -> None:
@@ -143,7 +141,7 @@ def _print(outcome: Outcome, out: Path, placed: dict[str, Path]) -> None:
     network = outcome.network
     say(telling.heading(outcome))
     say("\n".join(telling.choices(outcome) + telling.departures(outcome)))
-    if outcome.problem.homework or len(network.theta) <= MOST_PRINTED_WEIGHTS:
+    if outcome.problem.goal is not Goal.CLOSE_FIT or len(network.theta) <= MOST_PRINTED_WEIGHTS:
         say("\nWeights")
         say_table(*telling.weight_table(outcome))
         say(f"  b3 = {network.b3!r}")

@@ -3,37 +3,46 @@
 import argparse
 from typing import Any
 
-from fastbp.cli.parsing import batch_size, list_of
+from fastbp.cli.console import note
+from fastbp.cli.parsing import batch_size, list_of, widths
 from fastbp.model.network import load
+from fastbp.training.defaults import resolve_search
 from fastbp.training.settings import CHOICES
+from fastbp.workflows import presets
 
+# Where a text names no default, the presets are asked for it.
 HELP = {
-    "hidden": "hidden units N (default: xor 2, mul 20, table 50)",
-    "output": "y = o2, or y = relu(o2) (default: xor relu, else linear)",
+    "hidden": "units N of a single hidden layer; several values are tried one against another",
+    "layers": "the widths of several hidden layers, or none; repeat the option to compare "
+    "architectures (default: from --hidden)",
+    "activation": "of the hidden units",
+    "output": "y = o2 or relu(o2), with squared error; or probabilities, with cross-entropy",
     "eta": "learning rate η of (7) (default: estimated)",
     "lam": "penalty λ of (4) (default: estimated)",
-    "epochs": "the largest T (default: xor 1000, mul 24000; fewer for lm and for many rows)",
-    "batch_size": "samples B in the sum of (7), or full (default: table 32, else 1)",
-    "optimizer": "gd is equation (7) (default: table adam, else gd)",
-    "schedule": "how η changes over the epochs (default: table cosine, else constant)",
-    "shuffle": "a new sample order each epoch (default: on)",
-    "scale": "standardize x and t while training (default: xor off, else on)",
-    "starts": "random starts for each N, η and λ (default: xor 128, mul 8, table 4; fewer for lm)",
-    "average": "save the mean of this many best networks, K (default: table 16, else 1)",
+    "epochs": "the largest T, which depends on the optimizer and, shown for 1,000, on the rows",
+    "batch_size": "samples B in the sum of (7), or full",
+    "optimizer": "gd is equation (7)",
+    "schedule": "how η changes over the epochs",
+    "shuffle": "a new sample order each epoch",
+    "scale": "standardize x and t while training",
+    "starts": "random starts for each architecture, η and λ; fewer for lm",
+    "average": "save the mean of this many best networks",
     "drop": "drop networks that fall behind (default: when estimating for mul or a large table)",
     "patience": "stop after this many epochs without a better loss (5) (default: off)",
     "stop_after": "end at this epoch, with the schedule still laid out for T (default: T)",
     "initial": "a model.json to start from (default: random weights)",
-    "spread": "deviation of the random starting weights (default: table 0.02, else 0.1)",
-    "seed": "decides the data's split, the starting weights and the sample order (default: 0)",
-    "start": "the number of the first start (default: 0)",
-    "record_every": "epochs between recorded losses (default: grows from 1 to 256)",
-    "engine": "all give the same bits (default: simd)",
+    "spread": "deviation of the random starting weights (default: what suits the network)",
+    "seed": "decides the data's split, the starting weights and the sample order",
+    "start": "the number of the first start",
+    "record_every": "epochs between recorded losses (default: a gap that grows)",
+    "dtype": "the width of training's arithmetic",
+    "engine": "all give the same bits",
     "threads": "threads that train (default: the usable cores)",
 }
 # How argparse reads each setting that is not a whole number.
 READING: dict[str, dict[str, Any]] = {
     "hidden": {"type": list_of(int), "metavar": "N,..."},
+    "layers": {"type": widths, "action": "append", "metavar": "N,..."},
     "eta": {"type": list_of(float), "metavar": "ETA,..."},
     "lam": {"type": list_of(float), "metavar": "LAM,..."},
     "batch_size": {"type": batch_size, "metavar": "B"},
@@ -46,13 +55,29 @@ READING: dict[str, dict[str, Any]] = {
 
 def add_setting_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("settings")
+    problems = {"xor": presets.XOR, "mul": presets.multiplication(), "table": presets.table()}
+    resolved = {name: resolve_search({}, preset) for name, preset in problems.items()}
+    defaults = {name: vars(options) | base.plain() for name, (base, options) in resolved.items()}
     for name, text in HELP.items():
-        reading = READING.get(name, {"type": int})
-        group.add_argument("--" + name.replace("_", "-"), help=text, **reading)
+        if "(default" not in text:
+            text += f" (default: {_shown({p: values[name] for p, values in defaults.items()})})"
+        group.add_argument(
+            "--" + name.replace("_", "-"), help=text, **READING.get(name, {"type": int})
+        )
 
 
 def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     given = {name: value for name in HELP if (value := vars(arguments)[name]) is not None}
     if "initial" in given:
         given["initial"] = load(given["initial"])
+    if len(set(sizes := given.get("hidden", []))) == len(sizes) > 1:
+        typed = ",".join(map(str, sizes))
+        note(f"--hidden {typed} compares sizes of one hidden layer; --layers {typed} stacks layers")
     return given
+
+
+def _shown(by_problem: dict[str, Any]) -> str:
+    words = {p: ("on" if v else "off") if isinstance(v, bool) else v for p, v in by_problem.items()}
+    if len(set(words.values())) == 1:
+        return str(words["xor"])
+    return ", ".join(f"{problem} {word}" for problem, word in words.items())

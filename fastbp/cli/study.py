@@ -8,8 +8,9 @@ from fastbp import tables
 from fastbp.base.files import write_bytes, write_text
 from fastbp.cli import folder
 from fastbp.cli.console import note, progress_bar, say, say_table
-from fastbp.cli.parsing import add_json_option, batch_size, list_of
+from fastbp.cli.parsing import add_json_option, batch_size, list_of, widths
 from fastbp.cli.problem_options import add_problem_options, chosen_problem
+from fastbp.cli.setting_options import READING
 from fastbp.workflows import study
 from fastbp.workflows.study.results import CONTENDERS, CSV_HEADER, Study
 
@@ -18,14 +19,19 @@ RESULTS = (
     "study-samples.png", "study-learning.png", "study-compiling.png",
 )  # fmt: skip
 
+NETWORK = ("layers", "activation", "output", "dtype")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "problem", metavar="xor|mul|TABLE", nargs="?", default="mul", help="(default: mul)"
     )
     parser.add_argument(
-        "--hidden", type=int, metavar="N", help="hidden units N (default: xor 2, else 20)"
+        "--hidden", type=int, metavar="N", help="hidden units N (default: as for run)"
     )
+    for name in NETWORK:
+        reading = {"type": widths, "metavar": "N,..."} if name == "layers" else READING[name]
+        parser.add_argument(f"--{name}", help="(default: as for run)", **reading)
     parser.add_argument(
         "--batch-sizes", "--batch-size", type=list_of(batch_size), metavar="B,...",
         help="samples in the sum of (7): numbers or full (default: 1, 2, 4, … and D)",
@@ -47,7 +53,8 @@ def main(arguments: argparse.Namespace) -> None:
     with folder.claim(arguments.out, "study") as out:
         with progress_bar("measuring") as progress:
             options = arguments.hidden, arguments.batch_sizes, arguments.seconds, arguments.seed
-            found = study.measure(problem, *options, progress)
+            network = {name: vars(arguments)[name] for name in NETWORK}
+            found = study.measure(problem, *options, progress, **network)
         if found.D < len(problem.training.t):
             note(f"used {found.D:,} of the {len(problem.training.t):,} training rows")
         conclusions = found.conclusions()
@@ -78,7 +85,7 @@ def _print(found: Study, text: str, out: Path, as_json: bool) -> None:
         conclusions = dict(found.conclusions())
         say(json.dumps({"ns_per_sample": times, "conclusions": conclusions, "out": str(out)}))
         return
-    say(f"{found.problem}: nanoseconds per sample, {found.I}-{found.N}-1 network, D = {found.D:,}")
+    say(f"{found.problem}: nanoseconds per sample, {found.architecture} network, D = {found.D:,}")
     say_table(
         ["batch size", *CONTENDERS.values()],
         ([f"{B:,}", *(f"{mine[B]:,.1f}" for mine in times.values())] for B in times["simd"]),

@@ -1,55 +1,81 @@
 """The numpy engine: vectorized.py over a batch at a time, in blocks that keep memory bounded."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from fastbp.base.blockwise import blocks
-from fastbp.base.samples import Floats, Samples
+from fastbp.base.blockwise import Blockwise, blocks
+from fastbp.base.samples import Floats
 from fastbp.engines import vectorized
-from fastbp.engines.optimizers import Memory, steer
-from fastbp.engines.protocol import Array, Epochs, Rule, State, run_epochs
-from fastbp.engines.vectorized import penalties
-from fastbp.engines.weights import split
+from fastbp.engines.architecture import Architecture
+from fastbp.engines.job import Job, Slice, epochs, interrupted, order_of, record, schedule
+from fastbp.engines.optimizers import apply_optimizer
+from fastbp.engines.protocol import Data, Group
 
-__all__ = ["LANES", "outputs", "penalties", "squared_errors", "train"]
-
-LANES = 1
 CACHED_TERMS = 250_000  # rows × weights in a block whose temporaries stay in the cache
 
 
-def train(state: State, samples: Samples, rule: Rule, epochs: Epochs) -> Floats:
-    snapshots = np.empty((np.count_nonzero(epochs.snapshot), *state.theta.shape))
-    # To the code that all engines share, θ is one entry: the whole vector.
-    arrays = state.theta[0], Memory(state.moments.swapaxes(0, 1), state.warmth), *samples
-    rule = rule._replace(eta=rule.eta[0], lam=rule.lam[0])
-    run_epochs(_epoch, arrays, rule, epochs, state.theta, snapshots)
+def group_size(architecture: Architecture, data: Data) -> int:
+    return 1
+
+
+def train(group: Group, data: Data, epoch_slice: Slice, pool: Blockwise) -> Floats:
+    # To the code that all engines share, θ has one entry here: the whole vector.
+    snapshots, theta = group.new_snapshots(epoch_slice), group.theta
+    job = Job(epoch_slice, snapshots, group.moments.swapaxes(0, 1), group.bias_correction)
+    architecture, gradient = group.architecture, np.empty_like(theta)
+    layers, grad = architecture.split(theta[0]), architecture.split(gradient[0])
+    f = architecture.functions
+    for epoch in epochs(job):
+        order, rate = job.slice.orders[order_of(job, epoch)], group.eta * schedule(job, epoch)
+        for first in range(0, len(order), group.batch_size):
+            batch = order[first : first + group.batch_size]
+            gradient[:] = vectorized.penalty_gradient(theta, group.lam, len(batch))
+            for block in _blocks(architecture, len(batch)):
+                x, t, weight = data.take(batch[block])
+                o, h = vectorized.forward(layers, f, x)
+                delta = f.delta(o[-1], h[-1], t.T)
+                delta = delta if weight is None else weight * delta
+                vectorized.add_gradient(grad, h, vectorized.deltas(layers, f, o, h, delta))
+                if interrupted(job):
+                    return snapshots
+            apply_optimizer(job, gradient)
+            theta[:] = vectorized.descend(theta, gradient, rate)
+        record(job, epoch, theta)
     return snapshots
 
 
-def _epoch(order: Array, rule: Rule, theta: Floats, memory: Memory, x: Floats, t: Floats) -> None:
-    gradient = np.empty_like(theta)
-    net, grad = split(theta, x.shape[1]), split(gradient, x.shape[1])
-    for first in range(0, len(order), rule.batch_size):
-        batch = order[first : first + rule.batch_size]
-        gradient[:] = vectorized.penalty_gradient(theta, rule.lam, len(batch))
-        for block in blocks(len(batch), CACHED_TERMS // len(theta)):
-            rows = batch[block]
-            inputs = x.take(rows, axis=0)
-            o1, h, o2, y = vectorized.forward(net, inputs, rule.relu_output)
-            delta = vectorized.output_delta(o2, y, t.take(rows), rule.relu_output)
-            vectorized.backward(net, grad, inputs, o1, h, delta)
-            if rule.stop[0]:
-                return
-        steer(gradient[None], memory)
-        theta[:] = vectorized.descend(theta, gradient, rule.eta)
+def errors(architecture: Architecture, thetas: Floats, data: Data) -> Floats:
+    totals = np.zeros((len(thetas), architecture.outputs))
+    for total, theta in zip(totals, thetas, strict=True):
+        for rows, o, _ in forward_in_blocks(architecture, theta, data.x):
+            _, t, weight = data.take(rows)
+            shares = vectorized.errors(architecture.functions, o[-1], t.T)
+            shares = shares if weight is None else weight * shares
+            total[:] = vectorized.ordered_sum(np.column_stack([total, shares]), axis=1)
+    return totals
 
 
-def squared_errors(thetas: Floats, samples: Samples, relu_output: bool) -> Floats:
-    ys = (outputs(theta, samples.x, relu_output) for theta in thetas)
-    return np.array([vectorized.squared_errors(y, samples.t) for y in ys])
+def penalties(architecture: Architecture, thetas: Floats, lams: Floats) -> Floats:
+    return vectorized.penalties(thetas, lams)
 
 
-def outputs(theta: Floats, x: Floats, relu_output: bool) -> Floats:
-    net, y = split(theta, x.shape[1]), np.empty(len(x))
-    for block in blocks(len(x), CACHED_TERMS // len(theta)):
-        y[block] = vectorized.forward(net, x[block], relu_output)[-1]
+def outputs(architecture: Architecture, theta: Floats, x: Floats) -> Floats:
+    y = np.empty((len(x), architecture.outputs))
+    with np.errstate(all="ignore"):  # an overflow shows in the result, as in compiled code
+        for rows, _, h in forward_in_blocks(architecture, theta, x):
+            y[rows] = h[-1].T
     return y
+
+
+def forward_in_blocks(
+    architecture: Architecture, theta: Floats, x: Floats
+) -> Iterator[tuple[slice, list[Floats], list[Floats]]]:
+    """Some rows of x at a time, with their o and h."""
+    layers = architecture.split(theta)
+    for rows in _blocks(architecture, len(x)):
+        yield rows, *vectorized.forward(layers, architecture.functions, x[rows])
+
+
+def _blocks(architecture: Architecture, rows: int) -> list[slice]:
+    return blocks(rows, CACHED_TERMS // architecture.parameter_count)

@@ -1,77 +1,57 @@
 """What every engine is asked, and answers. Engines see plain arrays: no settings, no scaling."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastbp.base.samples import Floats, Samples
-
-Number = Any  # a float, or a lanes.Lanes
-Array = Any  # an array of Numbers
-Flags = NDArray[np.bool_]
+from fastbp.base.blockwise import Blockwise
+from fastbp.base.samples import Floats
+from fastbp.engines.architecture import Architecture
+from fastbp.engines.job import Slice
 
 
-class Rule(NamedTuple):
-    """How to train. η and λ have an entry for each network; an epoch sees them as one Number."""
+class Data(NamedTuple):
+    """Samples in the width of float that the engine is to compute in."""
 
-    eta: Any
-    lam: Any
-    batch_size: int
-    relu_output: bool
-    stop: Flags  # one entry; when another thread sets it, the engine abandons its work
+    x: Floats  # D×I
+    t: Floats  # D×K
+    weight: Floats | None = None  # D, with a mean of 1
 
-
-class Epochs(NamedTuple):
-    """A slice of training, with an entry for each of its epochs."""
-
-    orders: NDArray[np.uint32]  # the sample orders; or a single one, which all epochs use
-    rates: Floats  # the schedule's factor on η
-    snapshot: Flags  # whether to copy the weights after the epoch
+    def take(self, rows: slice | np.ndarray) -> "Data":
+        return Data(self.x[rows], self.t[rows], None if self.weight is None else self.weight[rows])
 
 
 @dataclass
-class State:
-    """All that changes as K networks train. They have all taken the same number of steps."""
+class Group:
+    """Networks of one architecture that train side by side. The arrays have a row for each."""
 
-    theta: Floats  # K×P
-    moments: Floats  # K×M×P; see optimizers.Memory
-    warmth: Floats
+    architecture: Architecture
+    batch_size: int
+    eta: Floats
+    lam: Floats
+    theta: Floats
+    moments: Floats  # networks × moments × weights
+    bias_correction: Floats  # one pair for all, since all have taken the same number of steps
+
+    def new_snapshots(self, epochs: Slice) -> Floats:
+        return np.empty((epochs.snapshot_rows.max() + 1, *self.theta.shape), self.theta.dtype)
 
 
 class Engine(Protocol):
-    """An engine is a module with these names."""
+    """An engine is a module with these functions."""
 
-    LANES: int  # the most networks that `train` takes at once
+    def group_size(self, architecture: Architecture, data: Data) -> int:
+        """The most networks that `train` takes at once."""
 
-    def train(self, state: State, samples: Samples, rule: Rule, epochs: Epochs) -> Floats:
-        """Advance `state` in place. Returns the snapshots of θ, S×K×P."""
+    def train(self, group: Group, data: Data, epochs: Slice, pool: Blockwise) -> Floats:
+        """Advance the group in place. Returns the recorded θs: epochs × networks × weights."""
 
-    def squared_errors(self, thetas: Floats, samples: Samples, relu_output: bool) -> Floats:
-        """Σ_d (y − t)² for each row of `thetas`."""
+    def errors(self, architecture: Architecture, thetas: Floats, data: Data) -> Floats:
+        """For each θ and each output, the sum of the samples' weighted errors, in float64."""
 
-    def penalties(self, thetas: Floats, lams: Floats) -> Floats:
-        """λ|θ|² of each row."""
+    def penalties(self, architecture: Architecture, thetas: Floats, lams: Floats) -> Floats:
+        """λ|θ|² for each θ. Both are given in float64."""
 
-    def outputs(self, theta: Floats, x: Floats, relu_output: bool) -> Floats:
-        """y for each row of x."""
-
-
-def run_epochs(
-    epoch: Callable[..., None], arrays: Any, rule: Rule, epochs: Epochs,
-    theta: Array, snapshots: Array,
-) -> None:  # fmt: skip
-    """The loop over a slice's epochs, for all engines. `epoch` trains `theta` in place."""
-    eta, lam, batch_size, relu_output, stop = rule
-    taken = 0
-    for e in range(len(epochs.rates)):
-        order = epochs.orders[e if len(epochs.orders) > 1 else 0]
-        epoch(order, Rule(eta * epochs.rates[e], lam, batch_size, relu_output, stop), *arrays)
-        if stop[0]:
-            return
-        if epochs.snapshot[e]:
-            for p in range(len(theta)):
-                snapshots[taken, p] = theta[p]
-            taken += 1
+    def outputs(self, architecture: Architecture, theta: Floats, x: Floats) -> Floats:
+        """y for each row of x, D×K."""

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbp.engines.jit import Kernel
+from fastbp.engines.compiler.jit import Kernel
 
 
 def sample_orders(bits: np.random.PCG64, first: int, count: int, D: int) -> NDArray[np.uint32]:

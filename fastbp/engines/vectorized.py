@@ -1,15 +1,16 @@
-"""The equations in NumPy: the twin of loops.py, written apart from it and equal in every bit.
+"""The equations in NumPy: the twin of loops.py and layers.py, written apart and equal in every bit.
 
 `@`, `einsum` and `np.sum` all add in an order of their own, and floating-point addition is not
-associative. So every sum here goes through `ordered_sum`, or runs over the few inputs in turn.
+associative. So every sum here goes through `ordered_sum`.
 
-Arrays over a batch are B×N: a row for each sample d, a column for each hidden unit j.
+Arrays over a batch have a row for each unit, and a column for each sample. Lists have an entry for
+each layer l, from the inputs at 0 to the outputs at L.
 """
 
 import numpy as np
 
 from fastbp.base.samples import Floats
-from fastbp.engines.weights import Weights
+from fastbp.engines.architecture import Functions, Layer
 
 
 def ordered_sum(terms: Floats, axis: int = 0) -> Floats:
@@ -17,52 +18,57 @@ def ordered_sum(terms: Floats, axis: int = 0) -> Floats:
     return 0.0 - np.subtract.reduce(terms, axis=axis, initial=0.0)
 
 
-def add_in_order(total: Floats, terms: Floats) -> Floats:
-    """((total + terms[0]) + terms[1]) + …, overwriting `terms`."""
-    terms[0] += total
+def add_product(start: Floats | float, a: Floats, b: Floats) -> Floats:
+    """start + a @ b, with the terms added one after another."""
+    terms = np.multiply(a.T[:, :, None], b[:, None, :], order="C")
+    terms[0] += start
     return ordered_sum(terms) if len(terms) > 1 else terms[0]
 
 
-def forward(net: Weights, x: Floats, relu_output: bool) -> tuple[Floats, Floats, Floats, Floats]:
-    """Equations (1) and (2): o1, h, o2 and y for each row of x."""
-    o1 = x[:, :1] * net.w1[:, 0]
-    for i in range(1, x.shape[1]):
-        o1 += x[:, i, None] * net.w1[:, i]
-    o1 += net.b2
-    h = np.maximum(o1, 0.0)
-    o2 = add_in_order(net.b3, np.multiply(h.T, net.w2[:, None], order="C"))
-    return o1, h, o2, np.maximum(o2, 0.0) if relu_output else o2
+def forward(layers: list[Layer], f: Functions, x: Floats) -> tuple[list[Floats], list[Floats]]:
+    """o and h for the rows of x: equations (13) to (15), or (1) and (2)."""
+    o, h = [x.T], [np.ascontiguousarray(x.T)]
+    for l, (w, b) in enumerate(layers, start=1):
+        o.append(add_product(b[:, None], w, h[-1]))
+        h.append(f.activation(o[l]) if l < len(layers) else np.empty_like(o[l]))
+    f.output(o[-1], h[-1], len(o[-1]))
+    return o, h
 
 
-def output_delta(o2: Floats, y: Floats, t: Floats, relu_output: bool) -> Floats:
-    delta = 2 * (y - t)
-    return np.where(o2 < 0, 0.0, delta) if relu_output else delta
+def errors(f: Functions, o: Floats, t: Floats) -> Floats:
+    """Each output's share of each sample's error, from o of the last layer: (16) or (4)."""
+    shares = np.empty_like(o)
+    f.error(o, t, shares, len(o))
+    return shares
 
 
-def backward(net: Weights, grad: Weights, x: Floats, o1: Floats, h: Floats, delta: Floats) -> None:
-    """Equations (8) to (12): add every row's δ terms to `grad`."""
-    delta_j = np.where(o1 < 0, 0.0, delta[:, None] * net.w2)
-    grad.w2[:] = add_in_order(grad.w2, delta[:, None] * h)  # (8)
-    grad.b3[:] = add_in_order(grad.b3, delta[:, None].copy())  # (9)
-    grad.w1.T[:] = add_in_order(grad.w1.T, x[:, :, None] * delta_j[:, None, :])  # (10), (11)
-    grad.b2[:] = add_in_order(grad.b2, delta_j)  # (12)
+def deltas(
+    layers: list[Layer], f: Functions, o: list[Floats], h: list[Floats], last_delta: Floats
+) -> list[Floats]:
+    """δ of the layers 1 to L, from that of the last: equation (18)."""
+    found = [last_delta]
+    for l in range(len(layers) - 1, 0, -1):
+        found.insert(0, f.slope(o[l], h[l]) * add_product(0.0, layers[l].w.T, found[0]))
+    return found
 
 
-def penalty_gradient(theta: Floats, lam: float, B: int) -> Floats:
-    """The 2λθ of (8) to (12), once for each of a batch's B samples."""
-    return B * 2 * lam * theta
+def add_gradient(gradient: list[Layer], h: list[Floats], delta: list[Floats]) -> None:
+    """Add every sample's δ terms: equations (19) and (20), or (8) to (12)."""
+    for (w, b), below, own in zip(gradient, h, delta, strict=False):
+        w[:] = add_product(w, own, below.T)
+        b[:] = add_product(b[:, None], own, np.ones_like(own[:1].T))[:, 0]
 
 
-def descend(theta: Floats, gradient: Floats, eta: float) -> Floats:
+def penalty_gradient(theta: Floats, lam: Floats | float, samples: int) -> Floats:
+    """The term 2λθ, once for each of a batch's samples."""
+    return samples * 2.0 * lam * theta
+
+
+def descend(theta: Floats, gradient: Floats, eta: Floats | float) -> Floats:
     """Equation (7)."""
     return theta - eta * gradient
 
 
-def squared_errors(y: Floats, t: Floats) -> float:
-    """The sum in (3), (5) and (6)."""
-    return float(ordered_sum(np.square(y - t)))
-
-
 def penalties(thetas: Floats, lams: Floats) -> Floats:
-    """The second term of (4), for each row of `thetas`."""
+    """λ|θ|² for each row of `thetas`."""
     return lams * ordered_sum(np.square(thetas), axis=1)

@@ -1,4 +1,7 @@
-"""One sample through equations (1) to (12), with every value that the engine computes."""
+"""One sample through equations (1) to (12), with every value that loops.py computes.
+
+Its functions run here as plain Python, which gives the bits that they give when compiled.
+"""
 
 from dataclasses import dataclass
 
@@ -7,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from fastbp.base import checks
 from fastbp.base.samples import Floats, as_floats, as_samples
-from fastbp.engines import vectorized
-from fastbp.engines.weights import Weights, split
+from fastbp.engines import edits, loops
+from fastbp.engines.architecture import Weights, named_parts
 from fastbp.model.network import Network
 
 DEFAULT_ETA = 0.01  # for a model that equation (7) did not train
@@ -45,22 +48,27 @@ def explain(
         eta = (trained.get("optimizer") == "gd" and trained.get("eta")) or DEFAULT_ETA
     eta = checks.positive_number("eta", eta)
     lam = checks.number_from_zero("lam", trained.get("lam", 0.0) if lam is None else lam)
-    sample, theta = as_samples(as_floats(x, "x").reshape(1, -1), [t]), network.theta
-    (output,) = network.predict(sample.x)
-    if network.scaling:
-        sample, theta = network.scaling.standardize(sample), network.scaling.unfold(theta)
+    (inputs, targets), theta = as_samples(as_floats(x, "x").reshape(1, -1), [t]), network.theta
+    (output,), I = network.predict(inputs), network.inputs
+    if scaling := network.scaling:
+        inputs, targets = scaling.inputs(inputs), scaling.targets(targets)
+        theta = scaling.unfold(network.architecture, theta)
 
-    net = split(theta, network.inputs)
-    o1, h, o2, y = vectorized.forward(net, sample.x, relu_output)
-    delta = vectorized.output_delta(o2, y, sample.t, relu_output)
-    gradient = vectorized.penalty_gradient(theta, lam, 1)
-    vectorized.backward(net, split(gradient, network.inputs), sample.x, o1, h, delta)
-    return Explanation(
-        network.scaling is not None, sample.x[0], sample.t.item(), eta, lam, net,
-        o1[0], h[0], o2.item(), y.item(), float(output),
-        squared_error=vectorized.squared_errors(y, sample.t),
-        penalty=vectorized.penalties(theta[None], np.array([lam])).item(),
-        delta=delta.item(),
-        gradient=split(gradient, network.inputs),
-        stepped=split(vectorized.descend(theta, gradient, eta), network.inputs),
-    )  # fmt: skip
+    net, o1 = named_parts(theta, I), np.empty(network.hidden)
+    with edits.blamed(network.architecture):
+        o2 = loops.forward(net, inputs, 0, o1)
+        y, delta = loops.output(o2, relu_output), loops.output_delta(o2, targets[0], relu_output)
+        gradient = np.array([loops.penalty_gradient(weight, lam, 1) for weight in theta])
+        loops.backward(net, named_parts(gradient, I), inputs, 0, o1, delta)
+        stepped = np.array(
+            [loops.descend(*pair, eta) for pair in zip(theta, gradient, strict=True)]
+        )
+        return Explanation(
+            scaling is not None, inputs[0], targets.item(), eta, lam, net,
+            o1, np.array([loops.relu(u) for u in o1]), float(o2), float(y), float(output),
+            squared_error=float(loops.squared_error(y, targets[0])),
+            penalty=float(loops.penalty(theta, lam)),
+            delta=float(delta),
+            gradient=named_parts(gradient, I),
+            stepped=named_parts(stepped, I),
+        )  # fmt: skip

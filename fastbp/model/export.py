@@ -43,10 +43,9 @@ static inline double {name}_predict(const double x[{NAME}_INPUTS])
 
     double o2 = b3;
     for (int j = 0; j < {NAME}_HIDDEN; j++) {{
-        double o1 = 0.0;
+        double o1 = b2[j];
         for (int i = 0; i < {NAME}_INPUTS; i++)
             o1 += w1[j][i] * x[i];
-        o1 += b2[j];
         o2 += w2[j] * (o1 < 0.0 ? 0.0 : o1);
     }}
     return {y};

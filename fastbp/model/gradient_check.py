@@ -10,8 +10,7 @@ import numpy as np
 from fastbp.base import checks, randomness
 from fastbp.base.samples import Floats
 from fastbp.engines import vectorized
-from fastbp.engines.weights import Weights, parameter_count, split
-from fastbp.model.network import OUTPUTS
+from fastbp.engines.architecture import Architecture, Weights, named_parts
 
 EQUATIONS = Weights(w1="(10), (11)", b2="(12)", w2="(8)", b3="(9)")
 SIGNATURE = "function(w1, b2, w2, b3, x, t, lam) must return (dw1, db2, dw2, db3)"
@@ -28,15 +27,23 @@ class Case(NamedTuple):
 
     def arguments(self) -> dict[str, Any]:
         """Fresh copies, since a learner's function may change them."""
-        w1, b2, w2, b3 = split(self.theta.copy(), len(self.x))
+        w1, b2, w2, b3 = named_parts(self.theta.copy(), len(self.x))
         sample = {"x": self.x.copy(), "t": self.t, "lam": self.lam}
         return {"w1": w1, "b2": b2, "w2": w2, "b3": b3.item(), **sample}
 
-    def forward(self) -> tuple[Floats, Floats, Floats, Floats]:
-        return vectorized.forward(split(self.theta, len(self.x)), self.x[None], self.relu_output)
+    @property
+    def architecture(self) -> Architecture:
+        I = len(self.x)
+        N = len(named_parts(self.theta, I).b2)
+        return Architecture((I, N, 1), "relu", "relu" if self.relu_output else "linear")
+
+    def forward(self) -> tuple[list[Floats], list[Floats]]:
+        """o and h of each layer."""
+        layers, functions = self.architecture.split(self.theta), self.architecture.functions
+        return vectorized.forward(layers, functions, self.x[None])
 
     def on_kink(self) -> bool:
-        o1, _, o2, _ = self.forward()
+        _, o1, o2 = self.forward()[0]
         return not o1.all() or (self.relu_output and not o2.all())
 
 
@@ -87,7 +94,7 @@ def check_gradient(
     """
     if not callable(function):
         raise ValueError(f"check_gradient takes a function: {SIGNATURE}")
-    relu_output = checks.one_of("output", output, OUTPUTS) == "relu"
+    relu_output = checks.one_of("output", output, ("linear", "relu")) == "relu"
     cases = _cases(checks.whole_number("inputs", inputs), relu_output)
     answers = [(case, _call(function, case)) for case in cases]
     smooth = [(case, got) for case, got in answers if not case.on_kink()]
@@ -111,13 +118,13 @@ def _cases(I: int, relu_output: bool) -> Iterator[Case]:
     """Simple ones first. Between them, every gate is open and shut with targets of either sign."""
     bits = randomness.stream(randomness.Purpose.PROBLEM, 0)
     for N, lam, _ in itertools.product((2, 3), (0.0, 0.25), range(DRAWS)):
-        drawn = VALUES[randomness.integers(bits, parameter_count(N, I) + I + 1, len(VALUES))]
+        drawn = VALUES[randomness.integers(bits, N * (I + 2) + I + 2, len(VALUES))]
         case = Case(drawn[I + 1 :], drawn[:I], drawn[I].item(), lam, relu_output)
         yield case
-        o1, _, o2, _ = case.forward()
-        for bias, input_to_relu in (("b2", o1[0, 0]), ("b3", o2[0])):  # moved onto the kink
+        _, o1, o2 = case.forward()[0]
+        for bias, input_to_relu in (("b2", o1[0, 0]), ("b3", o2[0, 0])):  # moved onto the kink
             theta = case.theta.copy()
-            getattr(split(theta, I), bias)[0] -= input_to_relu
+            getattr(named_parts(theta, I), bias)[0] -= input_to_relu
             yield case._replace(theta=theta)
 
 
@@ -158,21 +165,23 @@ def _gradient(
     bias_penalty: bool = True, w2: Floats | None = None,
 ) -> Weights:  # fmt: skip
     """The engine's gradient. The options feed it wrong values, to imitate mistakes."""
-    o1, h, o2, y = case.forward()
-    gate = o2 if output_gate is None else np.array([output_gate])
-    delta = factor * vectorized.output_delta(gate, y, np.array([case.t]), case.relu_output)
-    grad = split(vectorized.penalty_gradient(case.theta, case.lam, 1), len(case.x))
+    (o, h), architecture = case.forward(), case.architecture
+    gate = o[2] if output_gate is None else np.array([[output_gate]])
+    delta = factor * architecture.functions.delta(gate, h[2], case.t)
+    gradient = vectorized.penalty_gradient(case.theta, case.lam, 1)
+    grad = named_parts(gradient, len(case.x))
     if not bias_penalty:
         grad.b2[:] = grad.b3[:] = 0
-    net = split(case.theta, len(case.x))
-    net = net if w2 is None else net._replace(w2=w2)
-    vectorized.backward(net, grad, case.x[None], o1 if hidden_gate else h, h, delta)
+    hidden, last = architecture.split(case.theta)
+    layers = [hidden, last if w2 is None else last._replace(w=w2[None])]
+    deltas = vectorized.deltas(layers, architecture.functions, o if hidden_gate else h, h, delta)
+    vectorized.add_gradient(architecture.split(gradient), h, deltas)
     return grad
 
 
 def _with_stepped_w2(case: Case, got: Weights) -> Weights:
     """The gradient if w2 took its step first, with the η that best explains `got`."""
-    right, w2 = _gradient(case), split(case.theta, len(case.x)).w2
+    right, w2 = _gradient(case), named_parts(case.theta, len(case.x)).w2
     shift = _gradient(case, w2=w2 - right.w2).b2 - right.b2
     eta = shift @ (got.b2 - right.b2) / (shift @ shift or 1.0)
     return _gradient(case, w2=w2 - eta * right.w2)

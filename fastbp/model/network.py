@@ -1,169 +1,236 @@
 """A finished network: its weights in the data's own units, and what is known about them."""
 
-from collections.abc import Sequence
-from dataclasses import KW_ONLY, asdict, dataclass, field, replace
+import copy
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastbp import engines
-from fastbp.base.blockwise import BLOCK_TERMS, Blockwise
-from fastbp.base.errors import warn
+from fastbp.base import checks
 from fastbp.base.files import StrPath
-from fastbp.base.resources import usable_cores
-from fastbp.base.samples import Floats, as_floats, as_samples, column_ranges, require_finite
-from fastbp.engines.vectorized import squared_errors
-from fastbp.engines.weights import join, split
-from fastbp.model import model_file
+from fastbp.base.samples import Floats, as_floats, as_samples, as_weights, with_mean_one
+from fastbp.engines.activations import ACTIVATIONS
+from fastbp.engines.architecture import Architecture, Layer, named_parts
+from fastbp.engines.losses import LOSSES
+from fastbp.model import evaluation, frames, model_file
 from fastbp.model.columns import Column, input_names, numbered_columns
 from fastbp.model.scaling import Scaling
-
-OUTPUTS = ("linear", "relu")
-# An input is far outside its training range when it is past an end by this share of the range.
-FAR_OUTSIDE = 0.25
-# Below this many multiplications NumPy answers in milliseconds, so loading Numba would not pay.
-WORTH_COMPILING = 5_000_000
-CACHED_INPUTS = 250_000
+from fastbp.model.targets import Classes, as_matrix, checked_classes
 
 
-@dataclass(eq=False, repr=False)
-class Network:
-    """y = b3 + w2·relu(b2 + w1·x), through one more relu if `output` is "relu". w1 is N×I."""
+@dataclass(eq=False, repr=False, kw_only=True)
+class Description:
+    """What is known about a network besides its weights. All of it may be left out."""
 
-    w1: Floats
-    b2: Floats
-    w2: Floats
-    b3: float
-    output: str = "linear"
-    _: KW_ONLY
     columns: tuple[Column, ...] = ()  # x1, x2, … unless given
     target: str = "t"
+    targets: tuple[str, ...] = ()  # a name for each of several outputs; t1, t2, … unless given
+    classes: Classes | None = None  # a softmax network's labels; 0, 1, … unless given
     table: dict[str, Any] = field(default_factory=dict)  # how its training table was written
     ranges: Floats | None = None  # each input's least and greatest training value, I×2
     scaling: Scaling | None = None  # what training used; the weights already include it
     settings: dict[str, Any] = field(default_factory=dict)
     losses: dict[str, float] = field(default_factory=dict)
     status: str | None = None  # why its training ended
+    edits: dict[str, str] = field(default_factory=dict)  # the edited equations that trained it
 
-    def __post_init__(self) -> None:
-        self.w1, self.b2, self.w2, b3 = (
-            as_floats(getattr(self, name), name).copy() for name in ("w1", "b2", "w2", "b3")
-        )
-        units = self.w1.shape[:1]
-        if self.w1.ndim != 2 or not self.w1.size or not self.b2.shape == self.w2.shape == units:
-            raise ValueError(
-                f"w1, b2 and w2 have shapes {self.w1.shape}, {self.b2.shape} and {self.w2.shape}; "
-                "they must be (N, I), (N,) and (N,)"
-            )
-        if b3.size != 1:
-            raise ValueError(f"b3 must be one number, but has shape {b3.shape}")
-        self.b3 = b3.item()
-        if self.output not in OUTPUTS:
-            raise ValueError(f"output must be 'linear' or 'relu', not {self.output!r}")
-        self.columns = tuple(self.columns) or numbered_columns(self.inputs)
-        if (named := len(input_names(self.columns))) != self.inputs:
-            raise ValueError(f"the columns make {named} inputs, but w1 has {self.inputs}")
-        if self.ranges is not None and self.ranges.shape != (self.inputs, 2):
-            raise ValueError(f"ranges has shape {self.ranges.shape}, not {(self.inputs, 2)}")
-        if self.scaling and len(self.scaling.x_scale) != self.inputs:
-            raise ValueError(f"the scaling is not for the {self.inputs} inputs that w1 has")
+
+def _homework_part(name: str) -> Any:
+    """An attribute for w1, b2, w2 or b3. The arrays are views into θ."""
+
+    def part(network: "Network") -> Floats:
+        if not len(network.architecture.layers) == network.outputs == 1:
+            raise AttributeError(f"{network!r} has no {name}; its weights are in `layers`")
+        return getattr(named_parts(network.theta, network.inputs), name)
+
+    def read(network: "Network") -> Floats | float:
+        return part(network).item() if name == "b3" else part(network)
+
+    def write(network: "Network", values: ArrayLike) -> None:
+        part(network)[:] = as_floats(values, name)
+
+    return property(read, write)
+
+
+class Network(Description):
+    """`Network(w1, b2, w2, b3)` is the homework's, with w1 N×I. `from_layers` makes any other."""
+
+    architecture: Architecture
+    theta: Floats  # all weights and biases in one vector
+    w1, b2, w2, b3 = map(_homework_part, ("w1", "b2", "w2", "b3"))
+
+    def __init__(
+        self, w1: ArrayLike, b2: ArrayLike, w2: ArrayLike, b3: ArrayLike, output: str = "linear",
+        **description: Any,
+    ) -> None:  # fmt: skip
+        layers = model_file.homework_layers(w1, b2, w2, b3)
+        vars(self).update(vars(self.from_layers(layers, "relu", output, **description)))
 
     @classmethod
-    def from_theta(cls, theta: Floats, inputs: int, output: str, **known: Any) -> "Network":
-        return cls(*split(theta, inputs), output, **known)
+    def from_layers(
+        cls, layers: Iterable[tuple[ArrayLike, ArrayLike]], activation: str = "relu",
+        output: str = "linear", **description: Any,
+    ) -> "Network":  # fmt: skip
+        """From a pair (w, b) for each layer, the output's last. Each w is units × inputs."""
+        arrays = _checked_layers(layers)
+        architecture = Architecture(
+            (arrays[0].w.shape[1], *(len(b) for _, b in arrays)),
+            checks.one_of("activation", activation, ACTIVATIONS),
+            checks.one_of("output", output, LOSSES),
+        )
+        theta = np.concatenate([part.ravel() for layer in arrays for part in layer])
+        return cls.from_theta(architecture, theta, **description)
+
+    @classmethod
+    def from_theta(cls, architecture: Architecture, theta: Floats, **description: Any) -> "Network":
+        network = object.__new__(cls)
+        Description.__init__(network, **description)
+        network.architecture, network.theta = architecture, as_floats(theta, "the weights").copy()
+        network._complete_description()
+        return network
+
+    def but(self, **changes: Any) -> "Network":
+        """A copy with some of its description changed."""
+        return self.from_theta(self.architecture, self.theta, **self.description() | changes)
+
+    def description(self) -> dict[str, Any]:
+        return {entry.name: copy.copy(getattr(self, entry.name)) for entry in fields(Description)}
 
     @property
-    def theta(self) -> Floats:
-        """All weights and biases in one vector: w1 row by row, b2, w2, b3."""
-        return join(self.w1, self.b2, self.w2, self.b3)
-
-    @property
-    def hidden(self) -> int:
-        return self.w1.shape[0]
+    def layers(self) -> list[Layer]:
+        """A pair (w, b) for each layer, as views into θ."""
+        return self.architecture.split(self.theta)
 
     @property
     def inputs(self) -> int:
-        return self.w1.shape[1]
+        return self.architecture.inputs
+
+    @property
+    def hidden(self) -> int:
+        """The number of hidden units, in all layers together."""
+        return sum(self.architecture.layers)
+
+    @property
+    def outputs(self) -> int:
+        return self.architecture.outputs
+
+    @property
+    def activation(self) -> str:
+        return self.architecture.activation
+
+    @property
+    def output(self) -> str:
+        return self.architecture.output
+
+    @property
+    def output_names(self) -> list[str]:
+        return [str(name) for name in self.classes or self.targets or [self.target]]
 
     def __repr__(self) -> str:
-        return f"<Network {self.inputs}-{self.hidden}-1, {self.output} output>"
+        activation = f" {self.activation}" * (self.activation != "relu" and self.hidden > 0)
+        return f"<Network {self.architecture}{activation}, {self.output} output>"
 
     def predict(self, x: ArrayLike, *, engine: str | None = None) -> Floats:
-        """Equation (2) for each row of x. Every engine gives the same bits."""
-        x = as_floats(x, "x", finite=False)  # each block is checked while it is in the cache
-        if x.ndim < 2 and self.inputs in (1, x.size):  # one input's values, or one sample
-            x = x.reshape(-1, self.inputs)
-        y, extremes = self._forward(x, engine)
-        if not np.isfinite(extremes).all():
-            require_finite(x, "x")
-        self._note_extrapolation(*extremes.T)
-        return y
+        """y for each row of x: D values for one output, else D×K. Any engine gives these bits."""
+        y = evaluation.predict(self, self._inputs(x), engine)
+        return y[:, 0] if y.shape[1] == 1 else y
 
-    def loss(self, x: ArrayLike, t: ArrayLike) -> float:
-        """The mean of (y − t)²: equation (5) or (6)."""
-        x, t = as_samples(x, t)
-        return squared_errors(self.outputs(x), t) / len(t)
+    def forward(self, x: Floats) -> Floats:
+        """`predict` for an x that is already checked, with no note on extrapolation."""
+        y = evaluation.outputs(self, self._inputs(x))
+        return y[:, 0] if y.shape[1] == 1 else y
+
+    def classify(self, x: ArrayLike) -> np.ndarray:
+        """The likeliest label for each row. For sigmoid outputs, each is 0 or 1."""
+        if self.architecture.loss.squared:
+            raise ValueError(f"a {self.output} output gives quantities, not classes; use predict")
+        return self.labels_of(self.predict(x))
+
+    def labels_of(self, y: Floats) -> np.ndarray:
+        """The likeliest labels, given the probabilities that `predict` returned."""
+        return np.array(self.classes)[y.argmax(axis=1)] if self.classes else (y > 0.5).astype(int)
+
+    def gradient(self, x: ArrayLike) -> Floats:
+        """∂y/∂x in the data's own units: D×I for one output, else D×K×I."""
+        slopes = evaluation.input_gradients(self, self._inputs(x))
+        return slopes[:, 0] if self.outputs == 1 else slopes
+
+    def loss(self, x: ArrayLike, t: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The mean error, without a penalty: equation (5) or (6)."""
+        if self.targets and frames.is_frame(t):
+            t = frames.frame_inputs(t, [Column(name) for name in self.targets])
+        x, t = as_samples(self._inputs(x), t, labels=bool(self.classes))
+        t = as_matrix(t, self.output, self.classes)
+        if t.shape[1] != self.outputs:
+            raise ValueError(f"t has {t.shape[1]} columns, but the network {self.outputs} outputs")
+        weight = as_weights(sample_weight, len(t), "sample_weight")
+        return evaluation.mean_error(self, x, t, None if weight is None else with_mean_one(weight))
 
     def save(self, path: StrPath) -> None:
         """Write model.json. An older file at `path` stays whole if that fails."""
-        model_file.write(path, asdict(self))
+        model_file.write(path, self.architecture, self.theta, self.description())
 
-    def outputs(self, x: Floats) -> Floats:
-        """`predict` for an x that is already checked, with no note on extrapolation."""
-        return self._forward(x, None)[0]
+    def _inputs(self, x: ArrayLike) -> Floats:
+        """Rows × inputs. Whether they are finite is checked later, while they are in the cache."""
+        I = self.architecture.sizes[0]
+        x = frames.frame_inputs(x, self.columns) if frames.is_frame(x) else x
+        x = as_floats(x, "x", finite=False)
+        if x.ndim < 2 and I in (1, x.size):  # one input's values, or one sample
+            x = x.reshape(-1, I)
+        if x.ndim != 2 or x.shape[1] != I:
+            raise ValueError(f"x has shape {x.shape}, but the network takes (rows, {I})")
+        return x
 
-    def _forward(self, x: Floats, name: str | None) -> tuple[Floats, Floats]:
-        """The outputs, and each input's least and greatest value."""
-        if x.ndim != 2 or x.shape[1] != self.inputs:
-            raise ValueError(f"x has shape {x.shape}, but the network takes (rows, {self.inputs})")
-        engine = engines.get(
-            name or ("simd" if len(x) * self.w1.size > WORTH_COMPILING else "numpy")
-        )
-        theta, y = self.theta, np.empty(len(x))
-
-        def forward(rows: slice) -> Floats:
-            with np.errstate(all="ignore"):
-                ranges = column_ranges(x[rows])
-                y[rows] = engine.outputs(theta, x[rows], self.output == "relu")
-            return ranges.T
-
-        with Blockwise(usable_cores()) as pool:
-            size = min(BLOCK_TERMS // len(theta), CACHED_INPUTS // self.inputs)
-            extremes = list(pool.each(forward, len(x), size))
-        return y, column_ranges(np.concatenate(extremes)) if extremes else np.empty((0, 2))
-
-    def _note_extrapolation(self, least: Floats, most: Floats) -> None:
-        if self.ranges is None or not len(least):
-            return
-        low, high = self.ranges.T
-        margin = FAR_OUTSIDE * (high - low) + 1e-9 * np.abs(high)
-        below, above = least < low - margin, most > high + margin
-        if (below | above).any():
-            i = int(np.argmax(below | above))
-            warn(
-                f"extrapolating: {input_names(self.columns)[i]} = "
-                f"{least[i] if below[i] else most[i]:.10g} is far outside the training range, "
-                f"{low[i]:.10g} to {high[i]:.10g}"
+    def _complete_description(self) -> None:
+        I, K = self.inputs, self.outputs
+        self.columns = tuple(self.columns) or numbered_columns(I)
+        if (named := len(input_names(self.columns))) != I:
+            raise ValueError(f"the columns make {named} inputs, but the weights take {I}")
+        if self.ranges is not None and self.ranges.shape != (I, 2):
+            raise ValueError(f"ranges has shape {self.ranges.shape}, not {(I, 2)}")
+        if self.scaling and (len(self.scaling.x_scale), len(self.scaling.t_scale)) != (I, K):
+            raise ValueError(f"the scaling is not for {I} inputs and {K} outputs")
+        if self.output == "softmax":
+            self.classes = checked_classes(range(K) if self.classes is None else self.classes)
+            if K < 2 or not len(set(self.classes)) == len(self.classes) == K:
+                raise ValueError(
+                    "softmax needs two outputs or more, and a class of its own for each"
+                )
+        elif self.classes is not None:
+            raise ValueError(f"only a softmax output has classes, and this one is {self.output}")
+        elif K > 1:
+            self.targets = tuple(self.targets) or tuple(f"t{k + 1}" for k in range(K))
+        if len(self.targets) != (K if K > 1 and not self.classes else 0):
+            raise ValueError(
+                f"`targets` names {len(self.targets)} outputs, which does not fit {self!r}"
             )
+
+
+def _checked_layers(layers: Iterable[tuple[ArrayLike, ArrayLike]]) -> list[Layer]:
+    pairs = list(layers) if np.iterable(layers) else []
+    if not pairs or not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+        raise ValueError("layers must be a list of pairs (w, b), with the output layer last")
+    arrays: list[Layer] = []
+    for l, pair in enumerate(pairs, start=1):
+        w, b = as_floats(pair[0], f"w of layer {l}"), as_floats(pair[1], f"b of layer {l}")
+        inputs = len(arrays[-1].b) if arrays else "inputs"
+        fits = (
+            w.ndim == 2 and w.size and b.shape == w.shape[:1] and inputs in ("inputs", w.shape[1])
+        )
+        if not fits:
+            raise ValueError(
+                f"layer {l} has w of shape {w.shape} and b of shape {b.shape}; "
+                f"they must be (units, {inputs}) and (units,)"
+            )
+        arrays.append(Layer(w, b))
+    return arrays
 
 
 def load(path: StrPath) -> Network:
     """Read a model.json. The file is only ever data: nothing in it is run."""
     try:
-        return Network(**model_file.read(path))
+        return Network.from_layers(**model_file.read(path))
     except ValueError as error:
         raise ValueError(f"cannot load the model {path}: {error}") from None
-
-
-def mean_network(networks: Sequence[Network]) -> Network:
-    """The mean of linear-output networks, as one network that has all their units."""
-    return replace(
-        networks[0],
-        w1=np.concatenate([network.w1 for network in networks]),
-        b2=np.concatenate([network.b2 for network in networks]),
-        w2=np.concatenate([network.w2 for network in networks]) / len(networks),
-        b3=float(np.mean([network.b3 for network in networks])),
-        settings=networks[0].settings | {"average": len(networks)},
-        losses={},
-    )

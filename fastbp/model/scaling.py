@@ -1,53 +1,76 @@
 """Standardizing the data for training, and folding that into the finished weights."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbp.base.samples import Floats, Samples, by_column, column_ranges
-from fastbp.engines.weights import join, split
+from fastbp.base.blockwise import blocks
+from fastbp.base.samples import Floats, by_column, column_ranges
+from fastbp.engines.architecture import Architecture
 
 # Values that differ by no more than this share of their size differ by round-off alone.
 ROUND_OFF = 8 * np.finfo(np.float64).eps
+CACHED_VALUES = 32_768
 
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """Training sees (x − x_shift) / x_scale and (t − t_shift) / t_scale."""
+    """Training sees (x − x_shift) / x_scale and (t − t_shift) / t_scale, column by column."""
 
     x_shift: Floats
     x_scale: Floats
-    t_shift: float
-    t_scale: float
+    t_shift: Floats
+    t_scale: Floats
 
     @classmethod
-    def measure(cls, samples: Samples, output: str) -> "Scaling":
-        x_shift, x_scale = _mean_and_deviation(samples.x)
-        (t_shift,), (t_scale,) = _mean_and_deviation(samples.t[:, None])
-        if output == "relu":  # relu commutes with a positive factor, but not with a shift
-            t_shift, t_scale = 0.0, np.hypot(t_shift, t_scale)
+    def measure(
+        cls, x: Floats, t: Floats, output: str = "linear", weight: Floats | None = None,
+        ranges: Floats | None = None,
+    ) -> "Scaling":  # fmt: skip
+        """`weight` has a mean of 1. `ranges` are those of x, if they are already known."""
+        x_shift, x_scale = _mean_and_deviation(x, weight, ranges)
+        t = t.reshape(len(t), -1)
+        t_shift, t_scale = np.zeros(t.shape[1]), np.ones(t.shape[1])  # probabilities stay as given
+        if output == "linear":
+            t_shift, t_scale = _mean_and_deviation(t, weight)
+        elif output == "relu":  # relu commutes with a positive factor, but not with a shift
+            t_scale = np.hypot(*_mean_and_deviation(t, weight))
         # A constant has no deviation. Its own size keeps the folded weights in proportion to it.
         x_scale = np.where(x_scale > 0, x_scale, np.maximum(np.abs(x_shift), 1.0))
-        return cls(x_shift, x_scale, float(t_shift), float(t_scale or abs(t_shift) or 1.0))
+        t_scale = np.where(t_scale > 0, t_scale, np.where(t_shift != 0, np.abs(t_shift), 1.0))
+        return cls(x_shift, x_scale, t_shift, t_scale)
 
-    def standardize(self, samples: Samples) -> Samples:
-        x = samples.x - self.x_shift
-        x /= self.x_scale
-        return Samples(x, (samples.t - self.t_shift) / self.t_scale)
+    def inputs(self, x: Floats, dtype: Any = np.float64) -> Floats:
+        return _standardized(x, self.x_shift, self.x_scale, dtype)
 
-    def fold(self, theta: Floats) -> Floats:
+    def targets(self, t: Floats, dtype: Any = np.float64) -> Floats:
+        return _standardized(t, self.t_shift, self.t_scale, dtype)
+
+    def fold(self, architecture: Architecture, theta: Floats) -> Floats:
         """Weights for standardized data, turned into the same function of raw data."""
-        w1, b2, w2, b3 = split(theta, len(self.x_scale))
-        w1 = w1 / self.x_scale
-        b2 = b2 - (w1 * self.x_shift).sum(axis=1)
-        return join(w1, b2, w2 * self.t_scale, b3 * self.t_scale + self.t_shift)
+        theta = theta.astype(np.float64)
+        layers = architecture.split(theta)
+        w, b = layers[0]
+        w /= self.x_scale
+        b -= (w * self.x_shift).sum(axis=1)
+        w, b = layers[-1]
+        w *= self.t_scale[:, None]
+        b[:] = b * self.t_scale + self.t_shift
+        return theta
 
-    def unfold(self, theta: Floats) -> Floats:
+    def unfold(self, architecture: Architecture, theta: Floats) -> Floats:
         """The inverse of `fold`."""
-        w1, b2, w2, b3 = split(theta, len(self.x_scale))
-        b2 = b2 + (w1 * self.x_shift).sum(axis=1)
-        return join(w1 * self.x_scale, b2, w2 / self.t_scale, (b3 - self.t_shift) / self.t_scale)
+        theta = theta.copy()
+        layers = architecture.split(theta)
+        w, b = layers[0]
+        b += (w * self.x_shift).sum(axis=1)
+        w *= self.x_scale
+        w, b = layers[-1]
+        w /= self.t_scale[:, None]
+        b[:] = (b - self.t_shift) / self.t_scale
+        return theta
 
 
 def varies(low: Floats, high: Floats) -> NDArray[np.bool_]:
@@ -55,15 +78,28 @@ def varies(low: Floats, high: Floats) -> NDArray[np.bool_]:
     return high - low > ROUND_OFF * np.maximum(np.abs(low), np.abs(high))
 
 
-def _mean_and_deviation(x: Floats) -> tuple[Floats, Floats]:
+def _standardized(values: Floats, shift: Floats, scale: Floats, dtype: Any) -> Floats:
+    """Worked out in float64 whatever the `dtype`, so that a large offset costs no digits."""
+    result = np.empty(values.shape, dtype)
+    for rows in blocks(len(values), CACHED_VALUES // len(shift)):
+        np.divide(values[rows] - shift, scale, out=result[rows], casting="same_kind")
+    return result
+
+
+def _mean_and_deviation(
+    x: Floats, weight: Floats | None, ranges: Floats | None = None
+) -> tuple[Floats, Floats]:
     """Of each column; a constant column has a deviation of exactly 0."""
-    low, high = column_ranges(x).T
+
+    def average(values: Floats) -> Floats:
+        return by_column(np.add, values if weight is None else values * weight[:, None]) / len(x)
+
+    low, high = (column_ranges(x) if ranges is None else ranges).T
     varying = varies(low, high)
     # On [0, 1] no square overflows or vanishes, and a large offset costs no digits.
     span = np.where(varying, high - low, 1.0)
-    unit = x - low
-    unit /= span
-    mean = by_column(np.add, unit) / len(x)
+    unit = _standardized(x, low, span, np.float64)
+    mean = average(unit)
     unit -= mean
-    deviation = np.sqrt(by_column(np.add, np.square(unit, out=unit)) / len(x))
+    deviation = np.sqrt(average(np.square(unit, out=unit)))
     return low + mean * span, np.where(varying, deviation * span, 0.0)

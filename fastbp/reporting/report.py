@@ -8,13 +8,14 @@ import jinja2
 from fastbp import __version__
 from fastbp.reporting import figures, telling
 from fastbp.reporting.figures.style import Picture
-from fastbp.workflows.outcome import Outcome
+from fastbp.workflows.outcome import SOLVED_BELOW, Outcome
+from fastbp.workflows.problems import Goal
 
 FIGURES: dict[str, Callable[[Outcome], Picture]] = {
     "loss.png": lambda o: figures.loss(o.found, o.network.target),
     "fit.png": lambda o: figures.fit(o.network, *o.problem.training, test=o.problem.test),
     "network.png": lambda o: figures.network(o.network, o.problem.training.x),
-    "search.png": lambda o: figures.search(o.found, o.network.target, o.problem.solved_below),
+    "search.png": lambda o: figures.search(o.found, o.network.target, _solved_below(o)),
 }
 
 
@@ -31,3 +32,7 @@ def render(outcome: Outcome, pngs: Mapping[str, bytes], command: str) -> str:
     return page.render(
         outcome=outcome, telling=telling, images=images, command=command, version=__version__
     )
+
+
+def _solved_below(outcome: Outcome) -> float | None:
+    return SOLVED_BELOW if outcome.problem.goal is Goal.EXACT_SOLUTION else None

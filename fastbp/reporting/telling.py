@@ -5,9 +5,11 @@ from collections import Counter
 import numpy as np
 
 from fastbp.model.columns import input_names
+from fastbp.model.equation_check import describe_edits
 from fastbp.tables.names import counted
-from fastbp.training.searching.fates import CAUSES, SOLVED, fate
-from fastbp.workflows.outcome import Outcome
+from fastbp.training.searching.failure_causes import CAUSES, SOLVED, cause_of_failure
+from fastbp.workflows.outcome import SOLVED_BELOW, Outcome
+from fastbp.workflows.problems import Goal
 
 Table = tuple[list[str], list[list[str]]]  # a header and its rows
 SYMBOLS = {"hidden": "N", "eta": "η", "lam": "λ"}
@@ -63,30 +65,34 @@ def departures(outcome: Outcome) -> list[str]:
         "averaging (--average 1)": len(found.members) > 1,
     }
     taken = ", ".join(text for text in applies if applies[text])
-    return [f"Departs from the homework by {taken}."] if taken and outcome.problem.homework else []
+    homework = outcome.problem.goal is not Goal.CLOSE_FIT
+    return [f"Departs from the homework by {taken}."] if taken and homework else []
 
 
 def verdict(outcome: Outcome) -> list[str]:
     """How good the result is."""
-    if outcome.problem.solved_below:
-        return [_exact_solution(outcome, outcome.problem.solved_below)]
+    edited = [f"{describe_edits(outcome.network.architecture)}."] if outcome.network.edits else []
+    if outcome.problem.goal is Goal.EXACT_SOLUTION:
+        return [*edited, _exact_solution(outcome)]
     templates = ["Generalization RMSE {test_rmse:.4g}, largest error {largest_error:.4g}."]
-    if outcome.problem.whole_numbers:
+    if outcome.problem.goal is Goal.WHOLE_NUMBERS:
         templates += ["{exact_share:.1%} of the outputs are right after rounding."]
     else:
         templates += [
             "The mean has an RMSE of {mean_rmse:.4g}, and a linear fit {linear_rmse:.4g}."
         ]
-    return [template.format_map(outcome.measures) for template in templates]
+    return edited + [template.format_map(outcome.measures) for template in templates]
 
 
-def _exact_solution(outcome: Outcome, below: float) -> str:
-    fates = outcome.measures["starts"]
+def _exact_solution(outcome: Outcome) -> str:
+    causes = outcome.measures["starts"]
     if outcome.measures["solved"]:
-        others = ", ".join(f"{name}: {count}" for name, count in fates.items() if name != SOLVED)
-        share = f"{fates[SOLVED]} of {counted(sum(fates.values()), 'start')}"
+        others = ", ".join(f"{name}: {count}" for name, count in causes.items() if name != SOLVED)
+        share = f"{causes[SOLVED]} of {counted(sum(causes.values()), 'start')}"
         return f"Solved by {share} at the chosen η and λ" + (f" ({others})." if others else ".")
-    best = fate(outcome.found.best, outcome.problem.training.x, below)
+    if outcome.network.edits:  # the usual causes are those of the homework's equations
+        return "No solution with the edited equations. `fastbp check` shows how they differ."
+    best = cause_of_failure(outcome.found.best, outcome.problem.training.x, SOLVED_BELOW)
     if best == SOLVED:
         return "No solution: the average takes in starts that stalled. Try --average 1."
     if best == "still learning":
@@ -113,7 +119,7 @@ def output_table(outcome: Outcome) -> Table:
     """Some of the generalization set: for products, with factors of 0, of 1 and of either sign."""
     (x, t), network = outcome.problem.test, outcome.network
     rows = list(range(min(len(t), EXAMPLES)))
-    if outcome.problem.whole_numbers:
+    if outcome.problem.goal is Goal.WHOLE_NUMBERS:
         kinds = (x == 0).any(1), (x == 1).any(1), (x < 0).all(1), t < 0, (x > 1).all(1)
         rows = list(dict.fromkeys(int(d) for kind in kinds for d in np.flatnonzero(kind)[:2]))
     header = [*input_names(network.columns), network.target, "output"]

@@ -17,6 +17,9 @@ class Point(NamedTuple):
     epoch: int
     train_loss: float
     validation_loss: float
+    # What networks and epochs are chosen by. It is the validation loss, except that each of
+    # several targets is measured against its own spread, so that their units do not matter.
+    score: float
 
 
 def gap_after(epoch: int, settings: Settings) -> int:
@@ -28,6 +31,11 @@ def gap_after(epoch: int, settings: Settings) -> int:
 def next_recorded(epoch: int, settings: Settings) -> int:
     gap = gap_after(epoch, settings)
     return min(epoch - epoch % gap + gap, settings.last_epoch)
+
+
+def is_on_schedule(epoch: int, settings: Settings) -> bool:
+    """Whether the epoch would be recorded even if it were not the last."""
+    return epoch % gap_after(max(epoch - 1, 0), settings) == 0
 
 
 def recorded_epochs(after: int, until: int, settings: Settings, most: int) -> NDArray[np.int64]:
@@ -49,19 +57,19 @@ def most_points(settings: Settings) -> int:
     return min(MOST_POINTS, settings.epochs, 400 + settings.epochs // gap)
 
 
-class History:
+class History(NamedTuple):
     """Every n-th recorded point, where n doubles whenever there would be more than MOST_POINTS."""
 
-    def __init__(self) -> None:
-        self.points = np.empty((0, len(Point._fields)))
-        self.seen, self.stride = 0, 1
+    points: Floats = np.empty((0, len(Point._fields)))
+    seen: int = 0
+    stride: int = 1
 
-    def extend(self, points: Floats) -> None:
-        kept = points[-self.seen % self.stride :: self.stride]
-        self.points = np.concatenate([self.points, kept])
-        self.seen += len(points)
-        while len(self.points) > MOST_POINTS:
-            self.points, self.stride = self.points[::2], 2 * self.stride
+    def extended(self, new: Floats) -> "History":
+        points = np.concatenate([self.points, new[-self.seen % self.stride :: self.stride]])
+        stride = self.stride
+        while len(points) > MOST_POINTS:
+            points, stride = points[::2], 2 * stride
+        return History(points, self.seen + len(new), stride)
 
     def including(self, *points: Point) -> Floats:
         """The kept points, with these too even if thinning dropped them."""

@@ -1,104 +1,101 @@
 """One network in training: where it stands, what it has recorded, and when it is done."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from fastbp.base.samples import Floats
-from fastbp.engines.optimizers import MOMENTS
-from fastbp.model.diagnosis import output_is_dead
-from fastbp.training.history import History, Point
-from fastbp.training.run import Run
+from fastbp.training.data import PreparedData
+from fastbp.training.history import History, Point, is_on_schedule
+from fastbp.training.methods import Position
 from fastbp.training.settings import Settings
-from fastbp.training.task import Task
+from fastbp.training.starting import starting_weights
 
 BLOWN_UP = 1e8  # a training loss this many times the starting one has diverged, though finite
+NO_POINT = Point(0, math.inf, math.inf, math.inf)
+
+
+class Record(NamedTuple):
+    history: History
+    best: Point
+    best_theta: Floats
+    last: Point
+    last_theta: Floats
 
 
 class Learner:
-    def __init__(self, task: Task, settings: Settings) -> None:
+    def __init__(self, data: PreparedData, settings: Settings) -> None:
+        theta = starting_weights(data, settings)
         self.settings = settings
-        self.epoch = 0
         self.status: str | None = None  # None while it may train on
-        self.theta = task.starting_weights(settings)
-        self.moments = np.zeros((MOMENTS.get(settings.optimizer, 0), len(self.theta)))
-        self.warmth = np.zeros(2)  # Adam's corrections, or lm's damping and progress
-        self.history = History()
-        self.best = self.last = Point(0, math.inf, math.inf)
-        self.best_theta = self.last_theta = self.theta
-        self.ceiling = math.inf
-        self.result: Run | None = None
+        self.position = Position(0, theta, settings.method.new_state(theta, settings))
+        self.record = Record(History(), NO_POINT, theta, NO_POINT, theta)
+        # The record as a longer run would have it: without an epoch that is only there as the last.
+        self.record_to_resume = self.record
+        self.ceiling, self.diverged_at = math.inf, 0
 
     def runs_until(self, epoch: int) -> bool:
         """Whether there is work to do on it before it stands at `epoch`."""
-        return not self.status and (self.epoch < epoch or not self.began)
+        return not self.status and (self.position.epoch < epoch or not self.began)
 
     @property
     def began(self) -> bool:
-        return self.history.seen > 0 or self.status is not None
+        return self.record.history.seen > 0 or self.status is not None
 
     @property
     def usable(self) -> bool:
-        return self.history.seen > 0 and self.status != "diverged"
+        return self.record.history.seen > 0 and self.status != "diverged"
 
-    def record(self, task: Task, points: Floats, thetas: Floats) -> None:
-        """Take in a slice's points and their weights, as far as the point that ends training."""
-        if not self.history.seen:
-            self.ceiling = BLOWN_UP * max(points[0, 1], task.t_power * task.loss_unit)
-        points = points[: self._count_before_end(points)]
-        if not len(points):
-            return
-        self.history.extend(points)
-        self.last, self.last_theta = _point(points[-1]), thetas[len(points) - 1].copy()
-        if task.validation is None:
-            self.best, self.best_theta = self.last, self.last_theta
-        elif points[(lowest := points[:, 2].argmin()), 2] < self.best.validation_loss:
-            self.best, self.best_theta = _point(points[lowest]), thetas[lowest].copy()
-        if self.status is None and self.last.epoch == self.settings.last_epoch:
+    @property
+    def score(self) -> float:
+        return self.record.best.score
+
+    def take_in(self, data: PreparedData, points: Floats, thetas: Floats) -> None:
+        """Record a slice's points and their weights, as far as the point that ends training."""
+        if not self.record.history.seen:
+            self.ceiling = BLOWN_UP * max(points[0, 1], data.typical_loss)
+        count = self._count_before_end(points)
+        regular = count - (
+            count > 0 and not is_on_schedule(int(points[count - 1, 0]), self.settings)
+        )
+        self.record_to_resume = _extended(self.record, data, points[:regular], thetas)
+        self.record = _extended(
+            self.record_to_resume, data, points[regular:count], thetas[regular:]
+        )
+        if self.status is None and self.record.last.epoch == self.settings.last_epoch:
             self.status = "finished"
 
     def _count_before_end(self, points: Floats) -> int:
         """How many of the points count. Sets the status if training ends at one of them."""
-        epochs, train_loss, validation_loss = points.T
-        count = len(points)
+        epochs, train_loss, validation_loss, scores = points.T
+        count, best = len(points), self.record.best
         sound = (train_loss <= self.ceiling) & np.isfinite(train_loss + validation_loss)
         if not sound.all():
             count = int(sound.argmin())
-            self.status, self.epoch = "diverged", int(epochs[count])
+            self.status, self.diverged_at = "diverged", int(epochs[count])
         if self.settings.patience:
-            before = np.minimum.accumulate(np.r_[self.best.validation_loss, validation_loss[:-1]])
-            improved_at = np.where(validation_loss < before, epochs, self.best.epoch)
+            before = np.minimum.accumulate(np.r_[best.score, scores[:-1]])
+            improved_at = np.where(scores < before, epochs, best.epoch)
             spent = (epochs - np.maximum.accumulate(improved_at) >= self.settings.patience)[:count]
             if spent.any():
-                count = int(spent.argmax()) + 1
-                self.status, self.epoch = "patience", int(epochs[count - 1])
+                count, self.status = int(spent.argmax()) + 1, "patience"
         return count
 
-    def run(self, task: Task) -> Run:
-        """The result, once training is over. Its settings repeat it, however it was ended."""
-        self.result = self.result or self._conclude(task)
-        return self.result
 
-    def _conclude(self, task: Task) -> Run:
-        status, settings = self.status or "interrupted", self.settings
-        if status in ("dropped", "interrupted"):
-            settings = settings.but(stop_after=self.last.epoch)
-        elif self.usable and settings.output == "relu":
-            status = "dead" if output_is_dead(self.best_theta, task.training.x) else status
-        epochs, train_loss, validation_loss = self.history.including(self.best, self.last).T.copy()
-        return Run(
-            settings,
-            status,
-            epochs.astype(np.int64),
-            train_loss,
-            validation_loss if task.validation else np.empty(0),
-            best=self.best,
-            ended_at=self.epoch if status == "diverged" else self.last.epoch,
-            thetas=(self.best_theta, self.last_theta),
-            scaling=task.scaling,
-            ranges=task.ranges,
+def _extended(record: Record, data: PreparedData, points: Floats, thetas: Floats) -> Record:
+    if not len(points):
+        return record
+    best, last = record[1:3], (_point(points[-1]), thetas[len(points) - 1].copy())
+    if data.validation is None:
+        best = last
+    elif points[(lowest := points[:, 3].argmin()), 3] < record.best.score:
+        best = (
+            last if lowest == len(points) - 1 else (_point(points[lowest]), thetas[lowest].copy())
         )
+    return Record(record.history.extended(points), *best, *last)
 
 
 def _point(row: Floats) -> Point:
-    return Point(int(row[0]), *row[1:].tolist())
+    epoch, *losses = row.tolist()
+    return Point(int(epoch), *losses)

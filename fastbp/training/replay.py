@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastbp.base.samples import as_samples
 from fastbp.model.network import Network
+from fastbp.training.data import PreparedData
 from fastbp.training.learner import Learner
 from fastbp.training.run import Run
-from fastbp.training.task import Task
+from fastbp.training.sets import Sets
 from fastbp.training.workers import Workers
 
 
@@ -20,13 +20,12 @@ def replay(
 
     x and t are the run's training set. The networks take their column names from `like`.
     """
-    names = {"columns": like.columns, "target": like.target} if like else {}
+    names = {name: getattr(like, name) for name in ("columns", "target", "targets") if like}
     settings = run.settings.but(patience=None)
-    task = Task.prepare(as_samples(x, t), None, settings)
-    learner, workers = Learner(task, settings), Workers(task, settings.thread_count)
-    for epoch in (
-        np.unique(np.geomspace(1, run.best_epoch + 1, frames).round() - 1).astype(int).tolist()
-    ):
+    sets = Sets.check(x, t, None, run.checkpoint.sample_weight, settings.output, run.last)
+    data = PreparedData.prepare(sets, settings)
+    learner, workers = Learner(data, settings), Workers(data, settings.thread_count)
+    epochs = np.unique(np.geomspace(1, run.best_epoch + 1, frames).round() - 1).astype(int)
+    for epoch in epochs.tolist():
         workers.advance([learner], epoch, None)
-        theta = task.scaling.fold(learner.theta) if task.scaling else learner.theta
-        yield epoch, Network.from_theta(theta, task.inputs, settings.output, **names)
+        yield epoch, run.network_at(learner.position.theta, **names)

@@ -3,17 +3,32 @@
 import copy
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastbp.base.errors import TrainingError, warn
-from fastbp.base.samples import Floats, Samples
-from fastbp.model.diagnosis import DEAD_OUTPUT
-from fastbp.model.network import Network, mean_network
-from fastbp.model.scaling import Scaling
+from fastbp.base.samples import Floats
+from fastbp.engines import edits
+from fastbp.engines.architecture import Architecture
+from fastbp.engines.protocol import Data
+from fastbp.model.averaging import mean_network
+from fastbp.model.diagnosis import DEAD_OUTPUT, output_is_dead
+from fastbp.model.network import Network
+from fastbp.training.data import PreparedData
 from fastbp.training.history import Point
+from fastbp.training.learner import Learner
+from fastbp.training.sets import Sets
 from fastbp.training.settings import Settings
+
+
+class Checkpoint(NamedTuple):
+    """What `resume` needs besides the training samples, which a run does not keep."""
+
+    learner: Learner
+    validation: Data | None
+    sample_weight: Floats | None
 
 
 @dataclass(eq=False, repr=False)
@@ -28,9 +43,32 @@ class Run:
     _: KW_ONLY
     best: Point  # the recorded point that `network` belongs to
     ended_at: int  # the last epoch; for a diverged run, the one at which that was seen
-    thetas: tuple[Floats, Floats]  # the best and the last weights, in training's units
-    scaling: Scaling | None
-    ranges: Floats
+    architecture: Architecture
+    description: dict[str, Any]  # what its networks know of the data
+    checkpoint: Checkpoint
+
+    @classmethod
+    def of(cls, learner: Learner, data: PreparedData) -> "Run":
+        """The result, once training is over. Its settings repeat it, however it was ended."""
+        status, settings, record = learner.status or "interrupted", learner.settings, learner.record
+        architecture = data.architecture(settings)
+        if status in ("dropped", "interrupted"):
+            settings = settings.but(stop_after=record.last.epoch)
+        elif learner.usable and output_is_dead(architecture, record.best_theta, data.training.x):
+            status = "dead"
+        points = record.history.including(record.best, record.last).T.copy()
+        return cls(
+            settings,
+            status,
+            points[0].astype(np.int64),
+            points[1],
+            points[2] if data.validation else np.empty(0),
+            best=record.best,
+            ended_at=learner.diverged_at if status == "diverged" else record.last.epoch,
+            architecture=architecture,
+            description=data.description(),
+            checkpoint=Checkpoint(learner, data.validation, data.sample_weight),
+        )
 
     @property
     def best_epoch(self) -> int:
@@ -41,12 +79,12 @@ class Run:
     @cached_property
     def network(self) -> Network:
         """The network at the lowest validation loss; the last one without a validation set."""
-        return self._network(self.thetas[0], self.best_epoch)
+        return self._network(self.checkpoint.learner.record.best_theta, self.best_epoch)
 
     @cached_property
     def last(self) -> Network:
         """The network after the last epoch, or the last sound one of a diverged run."""
-        return self._network(self.thetas[1], max(self.epochs, default=0))
+        return self._network(self.checkpoint.learner.record.last_theta, max(self.epochs, default=0))
 
     def checked(self) -> "Run":
         """This run, as the answer to a call: raises if it diverged, and warns if it is dead."""
@@ -54,7 +92,7 @@ class Run:
             warn(f"{DEAD_OUTPUT}; try other starts, a smaller eta or the linear output")
         if self.status != "diverged":
             return self
-        eta, advice = self.settings.eta, "" if self.scaling else ", or turn scaling on"
+        eta, advice = self.settings.eta, "" if self.settings.scale else ", or turn scaling on"
         if not self.ended_at or eta is None:
             raise TrainingError(f"the loss overflows; try smaller starting weights or lam{advice}")
         raise TrainingError(
@@ -62,15 +100,19 @@ class Run:
             f"try a smaller eta, such as {eta / 10:g}{advice}"
         )
 
+    def network_at(self, theta: Floats, **description: Any) -> Network:
+        """Weights in training's units, as a network of this run."""
+        scaling, architecture = self.description["scaling"], self.architecture
+        theta = scaling.fold(architecture, theta) if scaling else theta
+        followed = {} if self.settings.engine == "numpy" else edits.edited(architecture)
+        known = self.description | {"settings": self.settings.plain(), "edits": followed}
+        return Network.from_theta(architecture, theta, **known | description)
+
     def _network(self, theta: Floats, epoch: int) -> Network:
         curves = {"train": self.train_loss, "validation": self.validation_loss}
         at = int(np.searchsorted(self.epochs, epoch))
-        return Network.from_theta(
-            self.scaling.fold(theta) if self.scaling else theta,
-            len(self.ranges),
-            self.settings.output,
-            ranges=self.ranges,
-            scaling=self.scaling,
+        return self.network_at(
+            theta,
             settings=self.settings.plain() | {"best_epoch": int(epoch)},
             losses={name: float(curve[at]) for name, curve in curves.items() if len(curve)},
             status=self.status,
@@ -85,7 +127,7 @@ def require_averageable(settings: Settings, count: int) -> None:
         raise ValueError("only networks with a linear output can be averaged into one")
 
 
-def averaged(runs: list[Run], **sets: Samples) -> Run:
+def averaged(runs: list[Run], sets: Sets | None) -> Run:
     """The first run, with the mean of all their networks as its `network`.
 
     The mean's losses are measured on `sets`, and have no penalty.
@@ -94,5 +136,8 @@ def averaged(runs: list[Run], **sets: Samples) -> Run:
         return runs[0]
     leader = copy.copy(runs[0])
     network = leader.network = mean_network([run.network for run in runs])
-    network.losses = {name: network.loss(*samples) for name, samples in sets.items()}
+    if sets:
+        network.losses = {"train": network.loss(*sets.training, sets.sample_weight)}
+    if sets and sets.validation:
+        network.losses["validation"] = network.loss(*sets.validation, sets.validation_weight)
     return leader

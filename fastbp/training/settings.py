@@ -1,42 +1,51 @@
-"""Everything that decides one run. docs/python.md lists the settings."""
+"""Everything that decides one run, and what a search adds. docs/python.md lists the settings."""
 
-import difflib
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from fastbp import engines
 from fastbp.base import checks, limits
 from fastbp.base.resources import usable_cores
-from fastbp.model.network import OUTPUTS, Network
+from fastbp.engines.activations import ACTIVATIONS
+from fastbp.engines.losses import LOSSES
+from fastbp.model.network import Network
+from fastbp.training import methods
+
+Layers = tuple[int, ...]  # the hidden layers' widths
 
 CHOICES = {
-    "output": OUTPUTS,
-    "optimizer": ("gd", "momentum", "adam", "lm"),
+    "activation": tuple(ACTIVATIONS),
+    "output": tuple(LOSSES),
+    "optimizer": methods.NAMES,
     "schedule": ("constant", "cosine"),
     "engine": engines.NAMES,
+    "dtype": ("float64", "float32"),
 }
-DEFAULT_EPOCHS, DEFAULT_LM_EPOCHS = 1000, 100
 
 
 @dataclass(frozen=True, eq=False)
 class Settings(Mapping[str, Any]):
     """Also a mapping, so that `train(x, t, **run.settings)` repeats a run."""
 
-    hidden: int = 20
+    layers: Layers = (20,)
+    activation: str = "relu"
     output: str = "linear"
     eta: float | None = None  # None until it is chosen from the data; `lm` has no η
     lam: float = 0.0
-    epochs: int = DEFAULT_EPOCHS
+    epochs: int = 1000
     batch_size: int | str = 1
     shuffle: bool = True
     scale: bool = True
     optimizer: str = "gd"
     schedule: str = "constant"
     engine: str = "simd"
+    dtype: str = "float64"
     initial: Network | None = None
-    spread: float = 0.1
+    spread: float | None = None  # None gives each layer the spread that suits it
     seed: int = 0
     start: int = 0
     threads: int | None = None
@@ -44,27 +53,40 @@ class Settings(Mapping[str, Any]):
     patience: int | None = None
     stop_after: int | None = None
 
+    @property
+    def hidden(self) -> int | None:
+        """N, for a network with one hidden layer."""
+        return self.layers[0] if len(self.layers) == 1 else None
+
     def __getitem__(self, name: str) -> Any:
-        return vars(self)[name]
+        return self.hidden if name == "hidden" else vars(self)[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(vars(self))
+        """One hidden layer goes by the name `hidden`, so that a copy can change just that."""
+        return ("hidden" if name == "layers" and self.hidden else name for name in vars(self))
 
     def __len__(self) -> int:
         return len(vars(self))
 
     def but(self, **changes: Any) -> "Settings":
         """A copy with some values changed, unchecked."""
-        return Settings(**vars(self) | changes)
+        changed = object.__new__(Settings)  # a search makes thousands, and __init__ is slow
+        vars(changed).update(vars(self), **changes)
+        return changed
 
     def plain(self) -> dict[str, Any]:
         """The values that JSON can hold: all but the initial network."""
-        return {name: value for name, value in self.items() if name != "initial"}
+        values = {name: value for name, value in vars(self).items() if name != "initial"}
+        return {"hidden": self.hidden} | values | {"layers": list(self.layers)}
 
     @property
-    def cell(self) -> tuple[int, float | None, float]:
+    def cell(self) -> tuple[Layers, float | None, float]:
         """The place in a search's grid, which all starts there share."""
-        return self.hidden, self.eta, self.lam
+        return self.layers, self.eta, self.lam
+
+    @property
+    def method(self) -> "methods.Method":
+        return methods.get(self.optimizer)
 
     @property
     def last_epoch(self) -> int:
@@ -78,44 +100,64 @@ class Settings(Mapping[str, Any]):
         return D if self.batch_size == "full" else min(int(self.batch_size), D)
 
 
-def make_settings(given: Mapping[str, Any]) -> Settings:
-    """Checked settings. None stands for the default."""
-    names = [field.name for field in fields(Settings)]
-    for name in given.keys() - names:
-        if name in ("starts", "average", "executor"):
-            raise ValueError(f"{name} needs several networks, so it belongs to search, not train")
-        hint = "".join(f"; did you mean {n!r}?" for n in difflib.get_close_matches(name, names, 1))
-        raise ValueError(f"unknown setting {name!r}{hint}")
-    values = {name: checked(name, value) for name, value in given.items() if value is not None}
-    if initial := values.get("initial"):
-        for name in ("hidden", "output"):
-            if values.setdefault(name, getattr(initial, name)) != getattr(initial, name):
-                raise ValueError(f"{name} is {values[name]!r}, but initial is {initial!r}")
-    if values.get("optimizer") == "lm":
-        if "eta" in values:
-            raise ValueError("lm sets its own step size, so it takes no eta")
-        values = {"epochs": DEFAULT_LM_EPOCHS} | values | {"batch_size": "full", "shuffle": False}
-    settings = Settings(**values)
-    limits.require_at_most("hidden units", settings.hidden, limits.HIDDEN)
-    return settings
+class Axis(NamedTuple):
+    """The values of η or λ that a search tries."""
+
+    values: tuple[Any, ...] = ()  # if there are none, they are worked out from the data
+    estimated: bool = True  # whether the search may look beyond them
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    layers: tuple[Layers, ...]
+    eta: Axis
+    lam: Axis
+    starts: int
+    average: int
+    average_is_given: bool  # a default is only an upper limit: a small grid averages what it has
+    drop: bool | None  # None drops networks only when something is estimated
+
+    def average_of(self, networks: int) -> int:
+        """How many to average, when that many of one shape are trained."""
+        if self.average > networks and self.average_is_given:
+            raise ValueError(
+                f"average is {self.average}, but only {networks} networks train; add starts"
+            )
+        return min(self.average, networks)
 
 
 def checked(name: str, value: Any) -> Any:
     """One setting's value as a plain Python object, or a ValueError that says what it must be."""
+    if name == "dtype" and isinstance(value, type | np.dtype):
+        value = np.dtype(value).name
     if name in CHOICES:
         return checks.one_of(name, value, CHOICES[name])
     if name in ("shuffle", "scale", "drop"):
         return checks.true_or_false(name, value)
+    if name == "layers":
+        return _checked_layers(value)
     if name == "initial":
         checks.require(isinstance(value, Network), name, value, "a fastbp.Network")
         return value
     if name == "batch_size":
         full = isinstance(value, str) and value == "full"
         return value if full else checks.whole_number(name, value, otherwise="'full'")
-    if name in ("eta", "spread", "seconds"):
+    if name in ("eta", "spread"):
         return checks.positive_number(name, value)
     if name == "lam":
         return checks.number_from_zero(name, value)
     if name in ("seed", "start"):
         return checks.whole_number(name, value, least=0, most=math.inf)
     return checks.whole_number(name, value, least=0 if name == "stop_after" else 1)
+
+
+def is_several(value: Any) -> bool:
+    return np.iterable(value) and not isinstance(value, str)
+
+
+def _checked_layers(value: Any) -> Layers:
+    widths = list(value) if is_several(value) else [value]
+    limits.require_at_most("hidden layers", len(widths), limits.LAYERS)
+    layers = tuple(checks.whole_number("each width in layers", width) for width in widths)
+    limits.require_at_most("hidden units in a layer", max(layers, default=0), limits.HIDDEN)
+    return layers

@@ -4,18 +4,20 @@ Since only that thread receives Ctrl-C, no kernel and no compiler is ever cut sh
 """
 
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from queue import Empty, SimpleQueue
+from typing import Any
 
 import numpy as np
 
-from fastbp import engines
+from fastbp.training.data import PreparedData
 from fastbp.training.learner import Learner
 from fastbp.training.slices import advance
-from fastbp.training.task import Task
 
 # A group goes back in the queue after this long. That evens out the load, and bounds what is lost
 # with a remote worker.
@@ -25,7 +27,7 @@ REPORT_SECONDS = 0.1
 
 @dataclass
 class Workers:
-    task: Task
+    data: PreparedData
     threads: int
     executor: Executor | None = None
 
@@ -35,13 +37,16 @@ class Workers:
         """Train the learners to epoch `until`. Whatever is raised, they keep what they had."""
         groups = list(self._groups([m for m in learners if m.runs_until(until)]))
         stop = np.zeros(1, bool)
-        spare = max(1, self.threads // max(1, len(groups)))
+        # Threads that no group needs help those that there are. An executor sets its own numbers.
+        spare = 1 if self.executor else max(1, self.threads // max(1, len(groups)))
         pending: dict[Future[list[Learner]], list[Learner]] = {}
         ended: SimpleQueue[Future[list[Learner]]] = SimpleQueue()
         reported = time.monotonic()
 
         def submit(group: list[Learner]) -> None:
-            future = executor.submit(advance, self.task, group, until, stop, spare, TURN_SECONDS)
+            future = executor.submit(
+                advance, self._sent_data, group, until, stop, spare, TURN_SECONDS
+            )
             pending[future] = group
             future.add_done_callback(ended.put)
 
@@ -58,7 +63,9 @@ class Workers:
                         if unfinished := [m for m in group if m.runs_until(until)]:
                             submit(unfinished)
                     if progress and (not pending or time.monotonic() > reported + REPORT_SECONDS):
-                        done = sum(until if m.status else min(m.epoch, until) for m in learners)
+                        done = sum(
+                            until if m.status else min(m.position.epoch, until) for m in learners
+                        )
                         progress(done / max(1, until * len(learners)))
                         reported = time.monotonic()
             finally:
@@ -68,17 +75,27 @@ class Workers:
 
     def _groups(self, learners: list[Learner]) -> Iterator[list[Learner]]:
         """Networks share lanes if they have the same size, and the same epochs behind and ahead."""
-        alike: dict[tuple[int, ...], list[Learner]] = {}
+        alike: dict[tuple[Any, ...], list[Learner]] = {}
         for learner in learners:
-            key = learner.settings.hidden, learner.settings.last_epoch, learner.epoch, learner.began
+            settings = learner.settings
+            key = settings.layers, settings.last_epoch, learner.position.epoch, learner.began
             alike.setdefault(key, []).append(learner)
         for peers in alike.values():
-            settings = peers[0].settings
-            lanes = 1 if settings.optimizer == "lm" else engines.get(settings.engine).LANES
+            lanes = peers[0].settings.method.group_size(self.data, peers[0].settings)
             if len(peers) <= self.threads:  # a thread to itself beats a lane
                 lanes = 1
             for first in range(0, len(peers), lanes):
                 yield peers[first : first + lanes]
+
+    @cached_property
+    def _sent_data(self) -> Any:
+        """The data; or for Dask, which would else send it with every turn, a handle on one copy."""
+        client = getattr(self.executor, "_client", None)
+        if not type(client).__module__.startswith("distributed."):
+            return self.data
+        # As a task's result, and not scattered, it can be made again if its worker dies.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a large graph
+            return client.submit(_unchanged, self.data, pure=False)  # type: ignore[union-attr]
 
     @contextmanager
     def _executor(self) -> Iterator[Executor]:
@@ -87,3 +104,7 @@ class Workers:
         else:
             with ThreadPoolExecutor(self.threads, thread_name_prefix="fastbp") as pool:
                 yield pool
+
+
+def _unchanged(data: PreparedData) -> PreparedData:
+    return data

@@ -1,24 +1,18 @@
 """A finished search, scored once on the generalization set."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from fastbp.base.samples import Floats
-from fastbp.engines.vectorized import squared_errors
 from fastbp.model.network import Network
 from fastbp.model.scaling import Scaling
 from fastbp.training.searching import Search
-from fastbp.training.searching.fates import count_fates
-from fastbp.workflows.problems import Problem
+from fastbp.training.searching.failure_causes import count_causes
+from fastbp.workflows.problems import Goal, Problem
 
-
-def named_network(problem: Problem, found: Search) -> Network:
-    """The search's best network, with the problem's names for its columns."""
-    return replace(
-        found.best.network, columns=problem.columns, target=problem.target, table=problem.table
-    )
+SOLVED_BELOW = 1e-6  # the loss that counts as an exact solution
 
 
 @dataclass
@@ -31,16 +25,19 @@ class Outcome:
 
     @classmethod
     def score(cls, problem: Problem, found: Search) -> "Outcome":
-        network, (x, t) = named_network(problem, found), problem.test
-        outputs = network.outputs(x)
-        loss, errors = squared_errors(outputs, t) / len(t), np.abs(outputs - t)
+        network, (x, t) = found.best.network.but(), problem.test
+        outputs, loss = network.forward(x), network.loss(x, t)
+        errors = np.abs(outputs - t)
         if not np.isfinite(loss):
             raise ValueError("the generalization set holds values so large that the loss overflows")
         network.losses = network.losses | {"test": loss}
         measures: dict[str, Any] = {"test_rmse": loss**0.5, "largest_error": float(errors.max())}
-        if below := problem.solved_below:
-            measures |= {"solved": loss <= below, "starts": count_fates(found, below)}
-        elif problem.whole_numbers:
+        if problem.goal is Goal.EXACT_SOLUTION:
+            measures |= {
+                "solved": loss <= SOLVED_BELOW,
+                "starts": count_causes(found, SOLVED_BELOW),
+            }
+        elif problem.goal is Goal.WHOLE_NUMBERS:
             measures |= {"exact_share": float(np.mean(errors < 0.5))}
         else:
             measures |= _baselines(problem)
@@ -60,8 +57,8 @@ class Outcome:
 
 def _baselines(problem: Problem) -> dict[str, float]:
     """The generalization RMSE of the training mean, and of least squares on the same inputs."""
-    scaling = Scaling.measure(problem.training, "linear")
-    (x, t), test = scaling.standardize(problem.training), scaling.standardize(problem.test)
+    scaling, both = Scaling.measure(*problem.training), (problem.training, problem.test)
+    (x, t), (test_x, test_t) = ((scaling.inputs(x), scaling.targets(t)) for x, t in both)
     slopes = np.linalg.lstsq(x.T @ x, x.T @ t, rcond=1e-12)[0]
-    errors = {"mean_rmse": test.t, "linear_rmse": test.t - test.x @ slopes}
-    return {name: scaling.t_scale * float(np.mean(e * e)) ** 0.5 for name, e in errors.items()}
+    errors, unit = {"mean_rmse": test_t, "linear_rmse": test_t - test_x @ slopes}, scaling.t_scale
+    return {name: unit.item() * float(np.mean(e * e)) ** 0.5 for name, e in errors.items()}

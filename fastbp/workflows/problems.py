@@ -1,23 +1,30 @@
 """The homework's two problems, and the three sets of a user's table."""
 
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbp.base import limits, randomness
-from fastbp.base.randomness import split_off
+from fastbp.base import checks, limits, randomness
 from fastbp.base.samples import Samples
-from fastbp.model.columns import Column, input_names, numbered_columns
-from fastbp.training.searching.grid import FirstGuesses
+from fastbp.model.columns import Column, numbered_columns
+from fastbp.training.defaults import Preset
 from fastbp.training.settings import checked
-from fastbp.workflows.fitting import table_settings
+from fastbp.workflows import presets
 
 HELD_OUT_SHARE = 0.15  # of a table's rows, for validation and again for generalization
-MUL_SAMPLES = 24_000_000  # epochs × D that `run mul` trains for
 LARGEST_M = 10_000_000
 EXAMPLE_SHARE = 0.01  # of each set are products by 0, as many by 1, and as many of negatives
+
+
+class Goal(Enum):
+    """What counts as success, and so what is measured and told of a result."""
+
+    EXACT_SOLUTION = "a loss of next to 0"
+    WHOLE_NUMBERS = "outputs that round to their targets"
+    CLOSE_FIT = "a smaller error than simpler models have"
 
 
 @dataclass(frozen=True)
@@ -26,48 +33,26 @@ class Problem:
     training: Samples
     validation: Samples
     test: Samples  # the generalization set: nothing is chosen on it
+    goal: Goal
+    preset: Preset
     columns: tuple[Column, ...] = numbered_columns(2)
     target: str = "t"
     table: dict[str, Any] = field(default_factory=dict)  # how the table was written, for the model
     notes: list[str] = field(default_factory=list)  # what was read, and what was left out
-    homework: bool = True
-    defaults: dict[str, Any] = field(default_factory=dict)  # arguments for `search`
-    lm_defaults: dict[str, Any] = field(default_factory=dict)  # and what differs for `lm`
-    solved_below: float | None = None  # the loss that counts as an exact solution, if there is one
-    whole_numbers: bool = False  # whether an output is right when it rounds to the target
-
-    def settings(self, **given: Any) -> dict[str, Any]:
-        """Arguments for `search`: those given, over this problem's defaults."""
-        initial = given.get("initial")
-        if initial and initial.columns not in (self.columns, numbered_columns(initial.inputs)):
-            names = ", ".join(input_names(initial.columns))
-            raise ValueError(f"the initial model is for other inputs, or another order: {names}")
-        if not self.homework:
-            return table_settings(self.training, given)
-        defaults = self.defaults | (self.lm_defaults if given.get("optimizer") == "lm" else {})
-        if "initial" in given:  # it brings its own shape, and is the only start
-            defaults = {
-                k: v for k, v in defaults.items() if k not in ("hidden", "output", "starts")
-            }
-        return defaults | given
 
 
 def xor() -> Problem:
     samples = Samples(np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0.0, 1, 1, 0]))
-    # Most starts fail, so many are needed; and none is dropped, so that all can be counted.
-    defaults = {"hidden": 2, "output": "relu", "scale": False, "starts": 128, "drop": False}
-    defaults["lam"] = FirstGuesses((0.0, 1e-4))
-    return Problem(
-        "xor", samples, samples, samples,
-        defaults=defaults, lm_defaults={"starts": 16, "epochs": 20}, solved_below=1e-6,
-    )  # fmt: skip
+    return Problem("xor", samples, samples, samples, Goal.EXACT_SOLUTION, presets.XOR)
 
 
 def multiplication(
     M: int = 100, D: int = 1000, V: int = 200, G: int = 4000, seed: int = 0
 ) -> Problem:
     """Products of integers in (−M, M), in sets of D, V and G pairs that share no pair."""
-    M, D, V, G = (checked(name, n) for name, n in {"M": M, "D": D, "V": V, "G": G}.items())
+    M, D, V, G = (
+        checks.whole_number(name, n) for name, n in {"M": M, "D": D, "V": V, "G": G}.items()
+    )
     limits.require_at_most("factors (M)", M, LARGEST_M)
     limits.require_at_most("pairs (D + V + G)", D + V + G, limits.ROWS)
     limits.require_memory("drawing the pairs", 120 * (D + V + G))
@@ -83,11 +68,7 @@ def multiplication(
         )
     bits = randomness.stream(randomness.Purpose.PROBLEM, checked("seed", seed))
     training, validation, test = (_products(pairs, M) for pairs in _draw_sets(bits, M, [D, V, G]))
-    epochs = min(max(MUL_SAMPLES // D, 200), MUL_SAMPLES // 1000)
-    return Problem(
-        "mul", training, validation, test,
-        defaults={"epochs": epochs}, lm_defaults={"epochs": 400}, whole_numbers=True,
-    )  # fmt: skip
+    return Problem("mul", training, validation, test, Goal.WHOLE_NUMBERS, presets.multiplication(D))
 
 
 def table(
@@ -97,16 +78,22 @@ def table(
     """The sets that are not given are split off `samples`."""
     seed, held_out = checked("seed", seed), HELD_OUT_SHARE * len(samples.t)
     if test is None:
-        samples, test = split_off(samples, held_out, seed, "generalization")
+        samples, test = _split_off(samples, held_out, seed, "generalization")
     if validation is None:
-        samples, validation = split_off(samples, held_out, seed, "validation")
+        samples, validation = _split_off(samples, held_out, seed, "validation")
     columns = numbered_columns(samples.x.shape[1])
-    return Problem(name, samples, validation, test, columns, homework=False)
+    preset = presets.table(*samples.x.shape)
+    return Problem(name, samples, validation, test, Goal.CLOSE_FIT, preset, columns)
 
 
 def multiplication_table(M: int = 100) -> Samples:
     """Every pair of integers in (−M, M)."""
     return _products(np.arange((2 * M - 1) ** 2), M)
+
+
+def _split_off(samples: Samples, count: float, seed: int, purpose: str) -> tuple[Samples, Samples]:
+    kept, held_out = randomness.held_out_rows(len(samples.t), count, seed, purpose)
+    return samples.take(kept), samples.take(held_out)
 
 
 def _products(pairs: NDArray[np.int64], M: int) -> Samples:

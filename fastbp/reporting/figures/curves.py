@@ -5,7 +5,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import FuncFormatter
 
 from fastbp.reporting.figures import style
-from fastbp.training import Run
+from fastbp.training.run import Run
 from fastbp.training.searching import Search
 
 MOST_OTHERS = 64

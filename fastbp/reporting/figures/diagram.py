@@ -7,7 +7,7 @@ from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from fastbp.base.samples import Floats, as_floats
-from fastbp.engines.weights import split
+from fastbp.engines.architecture import named_parts
 from fastbp.model.columns import input_names
 from fastbp.model.diagnosis import dead_units
 from fastbp.model.network import Network
@@ -22,14 +22,17 @@ BACKED = {"facecolor": "white", "edgecolor": "none", "pad": 1.0}
 def network(model: Network, x: ArrayLike | None = None) -> style.Picture:
     """Edges are as thick as their weights are large. Units that are off on all of x are marked."""
     # In raw units, an input's weights would say more about its scale than about its influence.
-    w1, _, w2, _ = split(
-        model.scaling.unfold(model.theta) if model.scaling else model.theta, model.inputs
+    w1, _, w2, _ = named_parts(
+        model.scaling.unfold(model.architecture, model.theta) if model.scaling else model.theta,
+        model.inputs,
     )
     units = _largest(np.abs(w2) * np.linalg.norm(w1, axis=1), MOST_UNITS)
     inputs = _largest(np.abs(w2) @ np.abs(w1), MOST_INPUTS)
     dead = np.zeros(model.hidden, bool)
     if x is not None:
-        dead = dead_units(model.theta, as_floats(x, "x").reshape(-1, model.inputs))
+        (dead,) = dead_units(
+            model.architecture, model.theta, as_floats(x, "x").reshape(-1, model.inputs)
+        )
 
     picture = style.Picture(figsize=(7.2, 4.6 if len(units) <= 12 else 6.4), facecolor="white")
     axes = picture.add_axes((0.02, 0.08, 0.96, 0.83), xlim=(-0.9, 2.7), ylim=(1, 0))

@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from fastbp.reporting.figures import style
-from fastbp.training import Run
+from fastbp.training.run import Run
 from fastbp.training.searching import Search
-from fastbp.training.searching.fates import SOLVED, count_fates
+from fastbp.training.searching.failure_causes import SOLVED, count_causes
 
 MOST_LABELLED_CELLS, MOST_TICKS = 100, 12
 
@@ -23,7 +23,7 @@ def search(found: Search, target: str = "t", solved_below: float | None = None) 
         picture, (left,) = style.panels()
     else:
         picture, (left, right) = style.panels(2, width=11.6)
-        _fates(right, found, solved_below)
+        _causes(right, found, solved_below)
     _cells(left, found, target)
     return picture
 
@@ -32,7 +32,7 @@ def _cells(axes: Axes, found: Search, target: str) -> None:
     winner = found.best.settings
     cells: dict[tuple[float, float], list[Run]] = defaultdict(list)
     for run in found.runs:
-        if run.settings.hidden == winner.hidden:
+        if run.settings.layers == winner.layers:
             cells[run.settings.eta or 0.0, run.settings.lam].append(run)
     etas, lams = (sorted(set(values)) for values in zip(*cells, strict=True))
     losses = {
@@ -72,13 +72,13 @@ def _cells(axes: Axes, found: Search, target: str) -> None:
         axes.set_xticks([])
 
 
-def _fates(axes: Axes, found: Search, solved_below: float) -> None:
-    fates = count_fates(found, solved_below)
-    colours = [style.GREEN if fate == SOLVED else style.GREY for fate in fates]
+def _causes(axes: Axes, found: Search, solved_below: float) -> None:
+    causes = count_causes(found, solved_below)
+    colours = [style.GREEN if cause == SOLVED else style.GREY for cause in causes]
     bars = axes.bar(
-        [fate.replace(" ", "\n", 1) for fate in fates], list(fates.values()), color=colours
+        [cause.replace(" ", "\n", 1) for cause in causes], list(causes.values()), color=colours
     )
     axes.bar_label(bars)
     axes.margins(y=0.1)
-    title = f"What became of the {sum(fates.values())} starts at the chosen η and λ"
+    title = f"What became of the {sum(causes.values())} starts at the chosen η and λ"
     style.label(axes, title, y="starts")

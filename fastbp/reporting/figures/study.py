@@ -26,7 +26,7 @@ def batch_size(study: Study) -> style.Picture:
     for rival in ("loops", "simd"):
         if B := study.crossover("matmul", rival):
             axes.axvline(B, color=style.INK, linestyle=":", label=f"@ overtakes {rival} at {B:,}")
-    title = f"{study.I}-{study.N}-1 network, D = {study.D:,}: median and range of the repeats"
+    title = f"{study.architecture} network, D = {study.D:,}: median and range of the repeats"
     style.label(axes, title, "batch size (samples)", TIME)
     picture.legend(loc="lower center", ncols=3, frameon=False)
     return picture

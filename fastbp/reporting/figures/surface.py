@@ -93,14 +93,14 @@ def _curve(axes: Axes, network: Network, samples: Samples, title: str) -> None:
     axes.scatter(
         samples.x, samples.t, size, color=style.ORANGE, linewidths=0, label="training samples"
     )
-    axes.plot(grid, network.outputs(grid[:, None]), color=style.BLUE, label="network")
+    axes.plot(grid, network.forward(grid[:, None]), color=style.BLUE, label="network")
     axes.set(xlim=(low, high), ylim=_padded(samples.t, 0.1)[0])
     style.label(axes, title, _names(network)[0], style.short(network.target))
     axes.legend(loc="upper left")
 
 
 def _against_truth(axes: Axes, network: Network, samples: Samples, title: str) -> None:
-    y = network.outputs(samples.x)
+    y = network.forward(samples.x)
     (ends,) = _padded(np.concatenate([samples.t, y]), 0.05)
     axes.plot(ends, ends, color=style.GREY, linestyle="--", label="exact")
     size = min(_dot_size(len(y)), 25)
@@ -115,7 +115,7 @@ def _surface(axes: Axes, network: Network, samples: Samples, title: str) -> None
     (left, right), (bottom, top) = box
     across, up = np.linspace(left, right, RESOLUTION), np.linspace(bottom, top, RESOLUTION)
     grid = np.stack(np.meshgrid(across, up), axis=-1)
-    y = network.outputs(grid.reshape(-1, 2)).reshape(grid.shape[:2])
+    y = network.forward(grid.reshape(-1, 2)).reshape(grid.shape[:2])
     ((low, high),) = _padded(samples.t, 0.02)
     image = axes.imshow(
         y, style.SEQUENTIAL, vmin=low, vmax=high, extent=(left, right, bottom, top),
@@ -135,7 +135,7 @@ def _surface(axes: Axes, network: Network, samples: Samples, title: str) -> None
 
 def _error_map(axes: Axes, network: Network, samples: Samples, title: str) -> None:
     _frame(axes, network, samples, title)
-    error = network.outputs(samples.x) - samples.t
+    error = network.forward(samples.x) - samples.t
     # A few extreme errors would wash out all the others.
     most = np.sort(np.abs(error))[int(0.995 * len(error))] or 1e-16
     dots = axes.scatter(

@@ -1,4 +1,4 @@
-"""The order of a search's work: heats of growing length, after which laggards are dropped.
+"""The order of a search's work: rounds of growing length, after which laggards are dropped.
 
 Dropping and extending depend only on recorded losses, so the engine, the threads and the executor
 change nothing.
@@ -13,8 +13,8 @@ from fastbp.training.searching.grid import Grid
 from fastbp.training.settings import Settings
 from fastbp.training.workers import Workers
 
-HEATS = (1 / 16, 1 / 4)  # shares of T
-GOING_ON = 0.4  # the share of networks that survives a heat
+ROUNDS = (1 / 16, 1 / 4)  # shares of T
+GOING_ON = 0.4  # the share of networks that survives a round
 HOPELESS = 10  # times the leader's loss
 EXACT = 1e-12  # a loss below this share of t² leaves nothing to look for
 
@@ -24,68 +24,66 @@ class Race:
         self, workers: Workers, grid: Grid, drop: bool, keep: int,
         progress: Callable[[float], None] | None,
     ) -> None:  # fmt: skip
-        self.workers, self.task, self.grid, self.progress = workers, workers.task, grid, progress
-        base = grid.base
-        early = {next_recorded(int(share * base.last_epoch), base) for share in HEATS if drop}
-        self.heats = sorted(early | {base.last_epoch})
+        self.workers, self.data, self.grid, self.progress = workers, workers.data, grid, progress
+        base = grid.shapes[0]
+        early = {next_recorded(int(share * base.last_epoch), base) for share in ROUNDS if drop}
+        self.rounds = sorted(early | {base.last_epoch})
         self.keep = keep
-        self.lanes = 2 if base.optimizer == "lm" else 8  # survivors come in whole groups of this
-        self.bars: list[float] = []  # the worst loss that survived each finished heat
+        self.survivors_in = base.method.SURVIVORS_IN
+        self.bars: list[float] = []  # the worst loss that survived each finished round
         self.learners: list[Learner] = []
         self.shown = 0.0
 
     def run(self) -> None:
         self._enter(self.grid.candidates(self.grid.etas, self.grid.lams))
-        for heat, until in enumerate(self.heats):
-            self._advance(heat)
+        for number, until in enumerate(self.rounds):
+            self._advance(number)
             while newcomers := self._enter(self._look_further()):
                 for earlier, bar in enumerate(self.bars):
                     self._advance(earlier)
-                    _drop(m for m in newcomers if m.best.validation_loss > bar)
-                self._advance(heat)
-            if until < self.heats[-1]:
+                    _drop(m for m in newcomers if m.score > bar)
+                self._advance(number)
+            if until < self.rounds[-1]:
                 self._drop_laggards()
 
-    @staticmethod
-    def ranking(learners: Iterable[Learner]) -> list[Learner]:
-        """The best on validation first; the diverged last, by their η."""
-        return sorted(
-            learners, key=lambda m: (0, m.best.validation_loss) if m.usable else (1, m.settings.eta)
-        )
-
     def _enter(self, candidates: list[Settings]) -> list[Learner]:
-        newcomers = [Learner(self.task, settings) for settings in candidates]
+        newcomers = [Learner(self.data, settings) for settings in candidates]
         self.learners += newcomers
         return newcomers
 
-    def _advance(self, heat: int) -> None:
-        def report(share: float) -> None:  # heats take about equally long; a bar must not go back
-            self.shown = max(self.shown, (heat + share) / len(self.heats))
+    def _advance(self, number: int) -> None:
+        def report(share: float) -> None:  # rounds take about equally long; a bar must not go back
+            self.shown = max(self.shown, (number + share) / len(self.rounds))
             if self.progress:
                 self.progress(self.shown)
 
-        self.workers.advance(self.learners, self.heats[heat], report)
+        self.workers.advance(self.learners, self.rounds[number], report)
 
     def _look_further(self) -> list[Settings]:
-        leader = self.ranking(self.learners)[0]
-        if leader.best.validation_loss <= EXACT * self.task.t_power * self.task.loss_unit:
+        leader = ranking(self.learners)[0]
+        if leader.score <= EXACT * self.data.typical_loss:
             return []
-        if leader.best.epoch == 0 or not leader.usable:  # every η so far only did harm
+        if leader.record.best.epoch == 0 or not leader.usable:  # every η so far only did harm
             return self.grid.extend_past(leader.settings.but(eta=min(self.grid.etas), lam=0.0))
         return self.grid.extend_past(leader.settings)
 
     def _drop_laggards(self) -> None:
-        ranked = self.ranking(m for m in self.learners if not m.status)
+        ranked = ranking(m for m in self.learners if not m.status)
         count = max(self.keep, GOING_ON * len(ranked))
-        count = self.lanes * math.ceil(count / self.lanes)
+        count = self.survivors_in * math.ceil(count / self.survivors_in)
         # The η that leads early is often too large to win, so each η keeps its own best.
-        champions = {(m.settings.hidden, m.settings.eta): m for m in reversed(ranked)}.values()
-        hope = HOPELESS * min((m.best.validation_loss for m in ranked), default=0)
-        spared = {m for m in champions if m.best.validation_loss <= hope}
+        champions = {(m.settings.layers, m.settings.eta): m for m in reversed(ranked)}.values()
+        hope = HOPELESS * min((m.score for m in ranked), default=0)
+        spared = {m for m in champions if m.score <= hope}
         others = [m for m in ranked if m not in spared]
         places = max(count - len(spared), self.keep)
         _drop(others[places:])
-        self.bars.append(max((m.best.validation_loss for m in others[:places]), default=math.inf))
+        self.bars.append(max((m.score for m in others[:places]), default=math.inf))
+
+
+def ranking(learners: Iterable[Learner]) -> list[Learner]:
+    """The best on validation first; the diverged last, by their η."""
+    return sorted(learners, key=lambda m: (0, m.score) if m.usable else (1, m.settings.eta))
 
 
 def _drop(learners: Iterable[Learner]) -> None:

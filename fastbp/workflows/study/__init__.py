@@ -1,9 +1,14 @@
 """Per-sample or batch? The measurements that answer it on this machine."""
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
-from fastbp.training.settings import checked, make_settings
-from fastbp.training.task import Task
+from fastbp.base import checks
+from fastbp.training.data import PreparedData
+from fastbp.training.defaults import resolve, resolve_search
+from fastbp.training.sets import Sets
+from fastbp.training.settings import checked
+from fastbp.training.starting import check_job
 from fastbp.workflows import problems
 from fastbp.workflows.problems import Problem
 from fastbp.workflows.study import learning, timing
@@ -24,18 +29,27 @@ def measure(
     seconds: float = 60,
     seed: int = 0,
     progress: Callable[[float], None] = lambda share: None,
+    **network: Any,
 ) -> Study:
-    """Study `problem`, by default multiplication, for about `seconds` plus compile time."""
+    """Study `problem`, by default multiplication, for about `seconds` plus compile time.
+
+    `network` may hold the settings `layers`, `activation`, `output` and `dtype`.
+    """
     problem = problem or problems.multiplication(seed=seed)
-    own = {name: problem.defaults.get(name) for name in ("hidden", "output", "scale")}
-    settings = make_settings(own | {"seed": seed} | ({} if hidden is None else {"hidden": hidden}))
-    effort = checked("seconds", seconds) / 60
+    if unknown := network.keys() - {"layers", "activation", "output", "dtype"}:
+        raise ValueError(f"the study takes no setting {unknown.pop()!r}")
+    # The problem's preset gives the network. It is trained by plain descent whatever the problem.
+    own, _ = resolve_search(network | {"hidden": hidden}, problem.preset)
+    kept = {name: own[name] for name in ("layers", "activation", "output", "scale", "dtype")}
+    settings = resolve(kept | {"seed": seed})
+    effort = checks.positive_number("seconds", seconds) / 60
     training, validation = (
         problem.training.thinned(MOST_ROWS),
         problem.validation.thinned(MOST_ROWS),
     )
-    task, D = Task.prepare(training, validation, settings), len(training.t)
-    task.require_room(settings, networks=100)
+    data = PreparedData.prepare(Sets.check(*training, validation, None, settings.output), settings)
+    check_job(data, [settings], networks_each=100)
+    D, architecture = data.rows, data.architecture(settings)
     if batch_sizes is None:
         batch_sizes = [*(2**power for power in range(D.bit_length())), D]
     sizes = sorted(
@@ -44,16 +58,16 @@ def measure(
     if not sizes:
         raise ValueError("batch_sizes is empty")
 
-    N = settings.hidden
+    N = max(settings.layers, default=0)
     shapes = [("batch size", N, D, B) for B in sizes]
-    shapes += [("N", n, D, B) for n in HIDDEN_SWEEP for B in (1, D)]
+    shapes += [("N", n, D, B) for n in HIDDEN_SWEEP if N for B in (1, D)]
     shapes += [("D", N, rows, B) for rows in ROW_SWEEP for B in (1, rows)]
     timings, jobs = [], []
     for done, (sweep, n, rows, B) in enumerate(shapes):
         progress(0.5 * done / len(shapes))
-        job = Job.make(
-            task, settings, n, rows, B, seconds=max(timing.SECONDS * effort, timing.SHORTEST)
-        )
+        # The sweep over N scales all hidden layers, so that the widest has n units.
+        sized = settings.but(layers=tuple(max(1, width * n // N) for width in settings.layers))
+        job = Job.make(data, sized, rows, B, max(timing.SECONDS * effort, timing.SHORTEST))
         jobs += [job] * (sweep == "batch size")
         timings += [Timing(sweep, name, n, rows, B, job.times(name)) for name in IN_PROCESS]
     for job, times in zip(jobs, uncompiled_times(jobs), strict=True):
@@ -69,4 +83,4 @@ def measure(
         curves.append(
             learning.measure(training, validation, settings.but(batch_size=B), pace, effort)
         )
-    return Study(problem.name, problem.target, task.inputs, N, D, timings, curves, compilations)
+    return Study(problem.name, problem.target, architecture, N, D, timings, curves, compilations)

@@ -4,9 +4,9 @@ import time
 
 from fastbp.base.errors import TrainingError
 from fastbp.base.samples import Samples
-from fastbp.training import train
 from fastbp.training.searching import search
 from fastbp.training.settings import Settings
+from fastbp.training.single import train
 from fastbp.workflows.study.results import Curve, Learning
 
 SECONDS = 0.4  # for one start

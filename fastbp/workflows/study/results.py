@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastbp.base.samples import Floats
+from fastbp.engines.architecture import Architecture
 
 CONTENDERS = {
     "uncompiled": "loops, uncompiled",
@@ -72,8 +73,8 @@ class Compilation(NamedTuple):
 class Study:
     problem: str
     target: str
-    I: int
-    N: int
+    architecture: Architecture
+    N: int  # the units of its widest hidden layer
     D: int
     timings: list[Timing]
     learning: list[Learning]

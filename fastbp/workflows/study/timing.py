@@ -6,10 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastbp import engines
-from fastbp.base.samples import Floats, Samples
-from fastbp.engines.protocol import Epochs, Rule, State
+from fastbp.base.blockwise import Blockwise
+from fastbp.base.samples import Floats
+from fastbp.engines.architecture import Architecture
+from fastbp.engines.job import Slice
+from fastbp.engines.protocol import Data, Group
+from fastbp.training.data import PreparedData
 from fastbp.training.settings import Settings
-from fastbp.training.task import Task
+from fastbp.training.starting import starting_weights
 from fastbp.workflows.study import matmul
 
 IN_PROCESS = ("numpy", "matmul", "loops", "simd")
@@ -20,21 +24,20 @@ GENTLE = 1e-3  # times the safe η, so that no network converges or dies while i
 
 @dataclass(frozen=True)
 class Job:
+    architecture: Architecture
     theta: Floats
-    samples: Samples
+    data: Data
     eta: float
     B: int
-    relu_output: bool
     seconds: float
 
     @classmethod
-    def make(cls, task: Task, settings: Settings, N: int, D: int, B: int, seconds: float) -> "Job":
-        """The task's rows, repeated or cut to D."""
-        settings = settings.but(hidden=N)
-        samples = task.training.take(np.arange(D) % len(task.training.t))
-        eta = GENTLE * (task.safe_eta(settings) or 0) / B
+    def make(cls, data: PreparedData, settings: Settings, D: int, B: int, seconds: float) -> "Job":
+        """The data's rows, repeated or cut to D."""
+        rows = data.training.take(np.arange(D) % data.rows)
+        eta = GENTLE * (settings.method.safe_eta(data, settings) or 0) / B
         return cls(
-            task.starting_weights(settings), samples, eta, B, settings.output == "relu", seconds
+            data.architecture(settings), starting_weights(data, settings), rows, eta, B, seconds
         )
 
     def times(self, contender: str) -> list[float]:
@@ -50,21 +53,20 @@ class Job:
 
     def run(self, contender: str, batches: int) -> tuple[float, int]:
         """Train afresh on about that many batches. Returns the seconds and the samples."""
-        rows = min(batches * self.B, len(self.samples.t))  # a slow contender gets part of an epoch
-        count = batches * self.B // rows
-        samples = Samples(self.samples.x[:rows], self.samples.t[:rows])
+        rows = min(batches * self.B, len(self.data.x))  # a slow contender gets part of an epoch
+        count, data, theta = batches * self.B // rows, self.data.take(slice(rows)), self.theta
         if contender == "matmul":
             began = time.perf_counter()
-            matmul.train(self.theta, *samples, self.eta, self.B, count, self.relu_output)
+            matmul.train(self.architecture, theta, data.x, data.t, self.eta, self.B, count)
         else:
-            engine = engines.get(contender)
-            state = State(self.theta[None].copy(), np.empty((1, 0, len(self.theta))), np.zeros(2))
-            rule = Rule(
-                np.array([self.eta]), np.zeros(1), self.B, self.relu_output, np.zeros(1, bool)
+            engine, pool = engines.get(contender, self.architecture), Blockwise(1)
+            eta, lam = np.array([[self.eta], [0.0]], theta.dtype)
+            no_moments = np.empty((1, 0, len(theta)), theta.dtype)
+            group = Group(
+                self.architecture, self.B, eta, lam, theta[None].copy(), no_moments, np.zeros(2)
             )
-            epochs = Epochs(
-                np.arange(rows, dtype=np.uint32)[None], np.ones(count), np.zeros(count, bool)
-            )
+            order = np.arange(rows, dtype=np.uint32)[None]
+            epochs = Slice(1, order, np.ones(count), np.full(count, -1), np.zeros(1, bool))
             began = time.perf_counter()
-            engine.train(state, samples, rule, epochs)
+            engine.train(group, data, epochs, pool)
         return time.perf_counter() - began, rows * count

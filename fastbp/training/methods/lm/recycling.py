@@ -7,10 +7,10 @@ unit, and the gain from adding one, both follow from the inner products of the u
 import numpy as np
 
 from fastbp.base.randomness import centred, integers, uniform
-from fastbp.base.samples import Floats, Samples
+from fastbp.base.samples import Floats
+from fastbp.engines.architecture import Architecture, join, named_parts
+from fastbp.engines.protocol import Data
 from fastbp.engines.vectorized import forward
-from fastbp.engines.weights import join, split
-from fastbp.training.settings import Settings
 
 MOST_ROWS = 2048  # a random part of a larger set is enough to choose by
 MOST_REPLACED = 3
@@ -19,14 +19,16 @@ CONSTANT = 1e-12  # an input that spans no more than this gets no weight
 RIDGE = 1e-9  # keeps the fit well posed when units are dead or alike
 
 
-def recycle(theta: Floats, samples: Samples, settings: Settings, bits: np.random.PCG64) -> Floats:
-    """θ with one to three units replaced, and the output layer fitted anew."""
-    if len(samples.t) > MOST_ROWS:
-        samples = samples.take(integers(bits, MOST_ROWS, len(samples.t)))
-    x, t = samples
-    net, N = split(theta, x.shape[1]), settings.hidden
-    o2 = forward(net, x, False)[2]
-    if settings.output == "relu":  # below the relu, any o2 under 0 fits a target of 0 or less
+def recycle(
+    architecture: Architecture, theta: Floats, data: Data, lam: float, bits: np.random.PCG64
+) -> Floats:
+    """θ with one to three units replaced, and the output layer fitted anew: a proposal."""
+    if len(data.x) > MOST_ROWS:
+        data = data.take(integers(bits, MOST_ROWS, len(data.x)))
+    x, t, (I, N, _) = data.x, data.t[:, 0], architecture.sizes
+    net = named_parts(theta, I)
+    (o2,) = forward(architecture.split(theta), architecture.functions, x)[0][-1]
+    if architecture.output == "relu":  # below the relu, any o2 under 0 fits a target of 0 or less
         t = np.where(t > 0, t, np.minimum(o2, 0.0))
     x = np.column_stack([x, np.ones(len(x))])  # so a unit is one row: w1, then b2
     units = np.column_stack([net.w1, net.b2])
@@ -37,13 +39,13 @@ def recycle(theta: Floats, samples: Samples, settings: Settings, bits: np.random
     h_mean = h.mean(axis=1)
     h -= h_mean[:, None]
     gram, target = h @ h.T / len(t), h @ t / len(t)
-    gram += (RIDGE * gram.diagonal().mean() + settings.lam + 1e-300) * np.eye(len(gram))
+    gram += (RIDGE * gram.diagonal().mean() + lam + 1e-300) * np.eye(len(gram))
     chosen = _choose(gram, target, N, bits)
     w2 = np.linalg.solve(gram[np.ix_(chosen, chosen)], target[chosen])
     # A unit does the same at any scale; the penalty is least when its two layers match in size.
     size = np.sqrt(np.abs(w2)) + RIDGE
     units = units[chosen] * size[:, None]
-    return join(units[:, :-1], units[:, -1], w2 / size, t.mean() - w2 @ h_mean[chosen])
+    return join([units[:, :-1], units[:, -1], w2 / size, t.mean() - w2 @ h_mean[chosen]])
 
 
 def _candidates(units: Floats, x: Floats, residual: Floats, bits: np.random.PCG64) -> Floats:

@@ -2,6 +2,9 @@
 
 Reading an entry gives the weight's 2λθ term, and writing one takes step (7) on that weight. So
 `grad.w2[j] += delta * h` in loops.backward moves w2[j] at once, and all stays in registers.
+
+This is right only because loops.backward adds to each entry exactly once, and never reads a weight
+after that. An edit could break either rule, which is one reason why simd runs no edited loops.py.
 """
 
 import operator
@@ -11,9 +14,10 @@ from numba import types
 from numba.extending import intrinsic, make_attribute_wrapper, models, overload, register_model
 
 from fastbp.engines import loops
-from fastbp.engines.jit import INLINED, njit
-from fastbp.engines.protocol import Number, Rule
-from fastbp.engines.weights import Weights
+from fastbp.engines.architecture import Weights
+from fastbp.engines.compiler import njit
+from fastbp.engines.compiler.jit import INLINED
+from fastbp.engines.primitives import Number
 
 FIELDS = ("weights", "eta", "lam")
 
@@ -59,10 +63,10 @@ def _writing(grad: types.Type, at: types.Type, gradient: types.Type) -> Any:
 
 
 @njit
-def stepping(net: Weights, rule: Rule) -> Weights:
+def stepping(net: Weights, eta: Number, lam: Number) -> Weights:
     return Weights(
-        _stepping(net.w1, rule.eta, rule.lam),
-        _stepping(net.b2, rule.eta, rule.lam),
-        _stepping(net.w2, rule.eta, rule.lam),
-        _stepping(net.b3, rule.eta, rule.lam),
+        _stepping(net.w1, eta, lam),
+        _stepping(net.b2, eta, lam),
+        _stepping(net.w2, eta, lam),
+        _stepping(net.b3, eta, lam),
     )

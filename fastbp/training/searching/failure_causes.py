@@ -4,7 +4,7 @@ from collections import Counter
 
 from fastbp.base.samples import Floats
 from fastbp.model.diagnosis import dead_units
-from fastbp.training import Run
+from fastbp.training.run import Run
 from fastbp.training.searching import Search
 
 SOLVED = "solved"
@@ -18,7 +18,7 @@ CAUSES = {
 STILL_FALLING = 0.9  # the last loss, as a share of the one halfway through
 
 
-def fate(run: Run, x: Floats, solved_below: float) -> str:
+def cause_of_failure(run: Run, x: Floats, solved_below: float) -> str:
     """SOLVED, or a key of CAUSES."""
     if run.status == "diverged":
         return "diverged"
@@ -29,10 +29,12 @@ def fate(run: Run, x: Floats, solved_below: float) -> str:
     halfway = run.train_loss[run.epochs.searchsorted(run.epochs[-1] // 2)]
     if run.train_loss[-1] < STILL_FALLING * halfway or run.status == "dropped":
         return "still learning"
-    return "dead hidden unit" if dead_units(run.last.theta, x).any() else "local minimum"
+    dead = dead_units(run.architecture, run.last.theta, x)
+    return "dead hidden unit" if any(layer.any() for layer in dead) else "local minimum"
 
 
-def count_fates(found: Search, solved_below: float) -> dict[str, int]:
-    """Over the starts at the chosen N, η and λ. SOLVED comes first, even if it is 0."""
-    counts = Counter(fate(run, found.training.x, solved_below) for run in found.starts_like_best())
+def count_causes(found: Search, solved_below: float) -> dict[str, int]:
+    """Over the starts at the chosen layers, η and λ. SOLVED comes first, even if it is 0."""
+    runs = found.starts_like_best()
+    counts = Counter(cause_of_failure(run, found.training.x, solved_below) for run in runs)
     return {SOLVED: counts.pop(SOLVED, 0)} | dict(counts.most_common())

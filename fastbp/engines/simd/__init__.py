@@ -1,0 +1,55 @@
+"""The simd engine: the equations on whole vectors of floats, with no sum in another order.
+
+It has two schedules. homework.py compiles the functions of loops.py for Lanes, and is the faster
+one for a small network of that shape. general.py runs any network as a series of matrix products.
+"""
+
+import numpy as np
+
+from fastbp.base.blockwise import Blockwise
+from fastbp.base.errors import EditError
+from fastbp.base.samples import Floats
+from fastbp.engines import edits
+from fastbp.engines.architecture import Architecture
+from fastbp.engines.compiler import jit
+from fastbp.engines.job import Slice
+from fastbp.engines.loops_engine import penalties
+from fastbp.engines.protocol import Data, Group
+from fastbp.engines.simd import general, homework
+
+__all__ = ["can_run", "errors", "group_size", "outputs", "penalties", "train"]
+
+
+def can_run(architecture: Architecture) -> bool:
+    """Whether it would follow the equations' files as they are now."""
+    edited = edits.edited(architecture).keys()
+    if jit.DISABLED or edited - {"activations.py", "losses.py"}:
+        return False
+    try:  # those two are called lane by lane as written, provided that they compile for Lanes
+        if edited:
+            general.compile_for(architecture, np.dtype(np.float64))
+    except EditError:
+        return False
+    return True
+
+
+def group_size(architecture: Architecture, data: Data) -> int:
+    if architecture.is_homework and data.weight is None:
+        return homework.group_size(architecture, data.x.dtype)
+    return 1
+
+
+def train(group: Group, data: Data, epochs: Slice, pool: Blockwise) -> Floats:
+    if group.architecture.is_homework and data.weight is None and homework.suits(group):
+        return homework.train(group, data, epochs)
+    return general.train(group, data, epochs, pool)
+
+
+def errors(architecture: Architecture, thetas: Floats, data: Data) -> Floats:
+    schedule = homework if architecture.is_homework and data.weight is None else general
+    return schedule.errors(architecture, thetas, data)
+
+
+def outputs(architecture: Architecture, theta: Floats, x: Floats) -> Floats:
+    schedule = homework if architecture.is_homework else general
+    return schedule.outputs(architecture, theta, x)

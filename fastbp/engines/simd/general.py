@@ -1,0 +1,196 @@
+"""The schedule for any network: sizes its blocks, plans its calls once, and has them run."""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from fastbp.base.blockwise import Blockwise
+from fastbp.base.samples import Floats
+from fastbp.engines import layers
+from fastbp.engines.architecture import Architecture
+from fastbp.engines.compiler.lane_arrays import aligned_zeros
+from fastbp.engines.job import Job, Slice
+from fastbp.engines.protocol import Data, Group
+from fastbp.engines.simd import calls, steps
+from fastbp.engines.simd.general_kernels import Ports, Program, forward_kernel, training_kernel
+from fastbp.engines.simd.memory import Block, Memory, rounded_up, weight_matrices, weight_places
+from fastbp.engines.simd.planning import Planner
+from fastbp.engines.simd.processor import vector_length
+from fastbp.engines.simd.signals import new_counters
+from fastbp.engines.simd.team import Team
+
+# A block's values should stay in the first-level cache. Weights that do not fit there anyway are
+# fetched once a block, and so call for longer blocks.
+SHORT_BLOCK, LONG_BLOCK, CACHED_WEIGHT_BYTES = 32, 128, 24_000
+SECONDS_A_VECTOR = 4e-10  # roughly, to take one sample forward and back through a vector of weights
+FEWEST_ROWS, SHORTEST_SHARE = 16, 2e-6  # of a batch, in samples and seconds, that is worth a thread
+PIECES_A_THREAD = 4
+
+
+def train(group: Group, data: Data, epochs: Slice, pool: Blockwise) -> Floats:
+    architecture, B, (D, _), dtype = (
+        group.architecture,
+        group.batch_size,
+        data.x.shape,
+        data.x.dtype,
+    )
+    plan = _training_plan(architecture, dtype, group.moments.shape[1], B, D % B, pool.threads)
+    memory = plan.new_memory()
+    theta, gradient, moments, rule = plan.shared(memory)
+    theta[plan.places], moments[:, plan.places] = group.theta[0], group.moments[0]
+    rule[0], rule[1] = group.eta, group.lam
+    gradient[:] = layers.penalty_gradient(theta, group.lam, B)
+    snapshots = np.empty((epochs.snapshot_rows.max() + 1, len(theta)), dtype)
+    weight = np.empty(0, dtype) if data.weight is None else data.weight
+
+    def run(first: int, end: int, threads: int) -> None:
+        counters = new_counters(threads + len(plan.alone.calls))
+        corrections = [
+            group.bias_correction,
+            *(group.bias_correction.copy() for _ in range(threads)),
+        ]
+
+        def run_thread(thread: int) -> None:
+            program = plan.programs[thread] if threads > 1 else plan.alone
+            job = Job(epochs, snapshots, moments, corrections[thread])
+            training_kernel(dtype)(
+                memory, theta, program, plan.ports(memory, thread), aligned_zeros(16),
+                data.x, data.t, weight, B, job, first, end, thread, threads, counters,
+            )  # fmt: skip
+
+        pool.together(run_thread, threads)
+
+    plan.team.work(len(epochs.rates) * math.ceil(D / B), run, pool)
+    group.theta[0], group.moments[0] = theta[plan.places], moments[:, plan.places]
+    return snapshots.take(plan.places, axis=1)[:, None]
+
+
+def errors(architecture: Architecture, thetas: Floats, data: Data) -> Floats:
+    return _forward(architecture, thetas, data, np.empty((len(data.x), 0), thetas.dtype))
+
+
+def outputs(architecture: Architecture, theta: Floats, x: Floats) -> Floats:
+    y = np.empty((len(x), architecture.outputs))
+    _forward(architecture, theta[None], Data(x, np.empty((len(x), 0))), y)
+    return y
+
+
+def compile_for(architecture: Architecture, dtype: Any) -> None:
+    """Compile every step that holds the network's activation or loss."""
+    _TrainingPlan(architecture, dtype, 0, 1, 0, 1)
+    for with_targets in (False, True):
+        _forward_plan(architecture, dtype, 1, with_targets)
+
+
+def _forward(architecture: Architecture, thetas: Floats, data: Data, y: Floats) -> Floats:
+    dtype, totals = thetas.dtype, np.zeros((len(thetas), architecture.outputs))
+    rows = min(rounded_up(len(data.x) or 1, 8), _longest_block(architecture, dtype))
+    plan, program = _forward_plan(architecture, dtype, rows, data.t.shape[1] > 0)
+    memory, weight = plan.new_memory(), np.empty(0, dtype) if data.weight is None else data.weight
+    forward_kernel(dtype)(
+        memory, program, rows, plan.ports(memory, 0), plan.places, thetas,
+        data.x, data.t, weight, y, totals,
+    )  # fmt: skip
+    return totals
+
+
+def _longest_block(architecture: Architecture, dtype: Any) -> int:
+    cached = architecture.parameter_count * dtype.itemsize <= CACHED_WEIGHT_BYTES
+    return SHORT_BLOCK * 8 // dtype.itemsize if cached else LONG_BLOCK
+
+
+class _Plan:
+    """The layout of a memory: copies of the weights' matrices, θ's first, and a Block a thread."""
+
+    def __init__(
+        self, architecture: Architecture, dtype: Any, copies: int, rows: int, threads: int
+    ) -> None:
+        self.places, self.weight_floats = weight_places(architecture, dtype)
+        self.dtype, self.V, self.copies = dtype, vector_length(dtype), copies
+
+        def lay_out(memory: Memory) -> tuple[list[list[Floats]], list[Block]]:
+            weights = [weight_matrices(architecture, memory) for _ in range(copies)]
+            memory.matrix(2, self.V)  # η and λ
+            return weights, [Block(architecture, rows, memory) for _ in range(threads)]
+
+        lay_out(counter := Memory(dtype))
+        # Only places are taken from this memory. It is never written, so it takes up no room.
+        self.model = np.empty(counter.used, dtype)
+        self.weights, self.blocks = lay_out(Memory(dtype, self.model))
+        self.planners = [Planner(architecture, self.model, self.weights[0], b) for b in self.blocks]
+        self._ones = [self._place(part) for block in self.blocks for part in block.ones(self.V)]
+        self._ports = [
+            [self._place(part) for part in (b.one_and_h[0], b.t, b.weight, b.results)]
+            for b in self.blocks
+        ]
+
+    def new_memory(self) -> Floats:
+        memory = aligned_zeros(len(self.model), dtype=self.dtype)
+        for shape, offset, strides in self._ones:
+            np.ndarray(shape, self.dtype, memory, offset, strides)[...] = 1
+        return memory
+
+    def ports(self, memory: Floats, thread: int) -> Ports:
+        # With their rows' spare ends these are contiguous, so that kernels see one type for all.
+        x, *others = (
+            np.ndarray((rows, stride // self.dtype.itemsize), self.dtype, memory, offset)
+            for (rows, _), offset, (stride, _) in self._ports[thread]
+        )
+        return Ports(x, self.V, *others)
+
+    def _place(self, part: Floats) -> tuple[Any, int, Any]:
+        return part.shape, part.ctypes.data - self.model.ctypes.data, part.strides
+
+
+class _TrainingPlan(_Plan):
+    def __init__(
+        self, architecture: Architecture, dtype: Any, moments: int, B: int, last_B: int, cores: int
+    ) -> None:
+        seconds = B * architecture.parameter_count / vector_length(dtype) * SECONDS_A_VECTOR
+        threads = max(1, min(cores, B // FEWEST_ROWS, int(seconds / SHORTEST_SHARE)))
+        blocks = rounded_up(math.ceil(B / _longest_block(architecture, dtype)), threads)
+        rows = min(B, rounded_up(math.ceil(B / blocks), vector_length(dtype)))
+        threads = min(threads, math.ceil(B / rows))
+        super().__init__(architecture, dtype, 2 + moments, rows, threads)
+
+        self.team = Team(threads, seconds)
+        self.block_sizes = sorted({rows, B % rows, last_B % rows} - {0})
+        self.pieces = PIECES_A_THREAD * threads if threads > 1 else 1
+        self.programs = [self._program(thread, threads) for thread in range(threads)]
+        self.alone = self._program(0, 1) if threads > 1 else self.programs[0]
+
+    def shared(self, memory: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """θ, its gradient, its moments, and a vector each for η and λ."""
+        end = self.copies * self.weight_floats
+        copies = memory[:end].reshape(self.copies, -1)
+        return copies[0], copies[1], copies[2:], memory[end : end + 2 * self.V].reshape(2, -1)
+
+    def _program(self, thread: int, threads: int) -> Program:
+        planner, V = self.planners[thread], self.V
+        theta, gradient, moments, rule = self.shared(self.model)
+        first, end = (self.weight_floats // V * n // threads * V for n in (thread, thread + 1))
+        share = (part[:, first:end:V] for part in (theta[None], gradient[None], moments))
+        program = [planner.call(steps.descent(self.dtype), *share, rule)]
+        program += planner.transposed_weights()
+        after_step, sections = len(program), np.zeros((self.block_sizes[-1] + 1, 3), np.int64)
+        for n in self.block_sizes:
+            passes = [*planner.forward(n), *planner.deltas(n)]
+            pieces = list(planner.gradient(n, self.weights[1], self.pieces))
+            sections[n] = np.cumsum([len(program), len(passes), len(pieces)])
+            program += passes + pieces
+        return Program(calls.as_array(program), after_step, sections)
+
+
+_training_plan = functools.lru_cache(maxsize=64)(_TrainingPlan)
+
+
+@functools.lru_cache(maxsize=64)
+def _forward_plan(
+    architecture: Architecture, dtype: Any, rows: int, with_targets: bool
+) -> tuple[_Plan, np.ndarray]:
+    plan = _Plan(architecture, dtype, 1, rows, 1)
+    (planner,) = plan.planners
+    last = planner.errors(rows) if with_targets else planner.outputs(rows)
+    return plan, calls.as_array([*planner.forward(rows), *last])

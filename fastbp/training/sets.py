@@ -1,0 +1,92 @@
+"""The entrance for a call's data: arrays or DataFrames, checked, but still in their own units."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastbp.base.randomness import held_out_rows
+from fastbp.base.samples import Floats, Samples, as_samples, as_weights
+from fastbp.model import frames
+from fastbp.model.columns import Column, numbered_columns
+from fastbp.model.network import Network
+from fastbp.model.targets import find_classes
+
+VALIDATION_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Sets:
+    training: Samples
+    validation: Samples | None = None
+    sample_weight: Floats | None = None
+    validation_weight: Floats | None = None
+    names: dict[str, Any] = field(default_factory=dict)  # a part of a network's Description
+
+    @classmethod
+    def check(
+        cls, x: ArrayLike, t: ArrayLike, validation: Any, sample_weight: ArrayLike | None,
+        output: str, like: Network | None = None,
+    ) -> "Sets":  # fmt: skip
+        """A network that training goes on from, `like`, brings its names and classes."""
+        names, softmax = _names(x, t, like), output == "softmax"
+        training = _samples(x, t, names, softmax, "")
+        sets = cls(
+            training, None, as_weights(sample_weight, len(training.t), "sample_weight"), None, names
+        )
+        if validation is not None:
+            if not isinstance(validation, tuple | list) or len(validation) not in (2, 3):
+                raise ValueError("validation must be a pair (x, t), or (x, t, sample_weight)")
+            held_out = _samples(validation[0], validation[1], names, softmax, "validation ")
+            if held_out.x.shape[1] != (I := training.x.shape[1]):
+                raise ValueError(
+                    f"validation x has shape {held_out.x.shape}, but the training x has {I} inputs"
+                )
+            weights = as_weights((*validation, None)[2], len(held_out.t), "validation weight")
+            sets = replace(sets, validation=held_out, validation_weight=weights)
+        if softmax and not names.get("classes"):
+            both = [samples.t for samples in (training, sets.validation) if samples]
+            names["classes"] = find_classes(*both)
+        return sets
+
+    def with_validation(self, seed: int) -> "Sets":
+        """These sets, with some training rows split off if there is no validation set."""
+        if self.validation:
+            return self
+        training, weight = self.training, self.sample_weight
+        if weight is not None:  # a row of weight 0 is of no use to either set
+            training, weight = training.take(weight > 0), weight[weight > 0]
+        D = len(training.t)
+        parts = held_out_rows(D, VALIDATION_SHARE * D, seed, "validation")
+        kept, held_out = (None if weight is None else weight[rows] for rows in parts)
+        return Sets(training.take(parts[0]), training.take(parts[1]), kept, held_out, self.names)
+
+
+def _names(x: Any, t: Any, like: Network | None) -> dict[str, Any]:
+    names: dict[str, Any] = {}
+    if frames.is_frame(x) and (columns := frames.frame_columns(x)):
+        names["columns"] = columns
+    if isinstance(getattr(t, "name", None), str):
+        names["target"] = t.name
+    elif frames.is_frame(t) and (columns := frames.frame_columns(t)):
+        labels = tuple(column.name for column in columns)
+        names |= {"targets": labels} if len(labels) > 1 else {"target": labels[0]}
+    if like:
+        named = like.columns != numbered_columns(like.inputs)
+        names |= (
+            {"columns": like.columns, "target": like.target, "table": like.table} if named else {}
+        )
+        names |= {"classes": like.classes}
+        if like.targets and like.targets[0] != "t1":
+            names["targets"] = like.targets
+    return names
+
+
+def _samples(x: Any, t: Any, names: dict[str, Any], softmax: bool, prefix: str) -> Samples:
+    if "columns" in names and frames.is_frame(x) and np.ndim(x) == 2:
+        x = frames.frame_inputs(x, names["columns"])
+    if "targets" in names and frames.is_frame(t):
+        t = frames.frame_inputs(t, [Column(name) for name in names["targets"]])
+    # Whether x is finite shows in its ranges, which training finds anyway.
+    return as_samples(x, t, prefix, labels=softmax, finite_x=False)

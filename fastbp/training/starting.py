@@ -1,0 +1,120 @@
+"""Where a network starts: its first weights, and the checks that it can be trained at all."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from fastbp.base import limits, randomness
+from fastbp.base.errors import warn
+from fastbp.base.samples import Floats
+from fastbp.engines import edits, layers, loops
+from fastbp.engines.activations import ACTIVATIONS
+from fastbp.engines.architecture import Architecture, join
+from fastbp.model.scaling import varies
+from fastbp.training import history
+from fastbp.training.data import PreparedData
+from fastbp.training.settings import Settings
+
+HOMEWORK_SPREAD = 0.1
+LAST_LAYER = 0.3  # the output layer starts smaller by this factor, so that the outputs lie near 0
+
+
+def starting_weights(data: PreparedData, settings: Settings) -> Floats:
+    """Random weights, or the initial network, in training's units."""
+    architecture = data.architecture(settings)
+    if settings.initial:
+        theta = settings.initial.theta
+        theta = data.scaling.unfold(architecture, theta) if data.scaling else theta
+    else:
+        with edits.blamed(architecture):
+            theta = _random_weights(data, architecture, settings)
+    return join([theta.astype(settings.dtype)])
+
+
+def spreads(data: PreparedData, settings: Settings) -> list[float]:
+    """The deviation of each layer's starting weights."""
+    architecture = data.architecture(settings)
+    if settings.spread or architecture.is_homework:
+        each = [settings.spread or HOMEWORK_SPREAD] * (len(settings.layers) + 1)
+    else:
+        # Each unit's o then has a deviation of about 1, however wide and deep the network is.
+        gain = ACTIVATIONS[settings.activation].gain
+        each = [1 / math.sqrt(two_digits(data.x_powers[0]))]
+        each += [gain / math.sqrt(below + 1) for below in settings.layers]
+    return [*each[:-1], LAST_LAYER * each[-1]]
+
+
+def two_digits(value: float) -> float:
+    return float(f"{value:.2g}")
+
+
+def _random_weights(data: PreparedData, architecture: Architecture, settings: Settings) -> Floats:
+    bits = randomness.stream(randomness.Purpose.WEIGHTS, settings.seed, settings.start)
+
+    def random(*shape: int) -> Floats:
+        return randomness.centred(bits, math.prod(shape)).reshape(shape)
+
+    each, (I, N, *_) = spreads(data, settings), architecture.sizes
+    if architecture.is_homework:
+        theta = join(loops.starting_weights(N, I, each[0], random))
+    else:
+        drawn = layers.starting_weights(architecture.sizes, each, random)
+        # A sigmoid is ½ at 0. Without this, those halves alone would saturate the next layer.
+        at_rest = float(architecture.functions.activation(np.float64(0)))
+        for w, b in drawn[1:] if at_rest else ():
+            b -= at_rest * np.array([math.fsum(row) for row in w.tolist()])
+        theta = join(part for layer in drawn for part in layer)
+    if theta.shape != (architecture.parameter_count,):  # kernels would read past its end
+        raise ValueError(f"starting_weights gave {theta.size} weights for a {architecture} network")
+    if data.scaling:  # nothing would ever correct a random weight that belongs to a constant
+        split = architecture.split(theta)
+        split[0].w[:, ~varies(*data.ranges.T)] = 0.0
+        if data.t_power < 1e-20 and architecture.loss.squared:
+            split[-1].w[:] = split[-1].b[:] = 0.0
+    return theta
+
+
+def check_job(data: PreparedData, shapes: Sequence[Settings], networks_each: int) -> None:
+    """Refuse what cannot be trained, and say if the equations are edited."""
+    settings, networks = shapes[0], len(shapes) * networks_each
+    if settings.patience and data.validation is None:
+        raise ValueError("patience watches the validation loss, so it needs a validation set")
+    limits.require_at_most("networks in a search", networks, limits.NETWORKS)
+    architectures = [data.architecture(shape) for shape in shapes]
+    for architecture in architectures:
+        settings.method.check(architecture, settings)
+        _note_edits(architecture, settings, weighted=data.training.weight is not None)
+
+    sizes = [architecture.parameter_count for architecture in architectures]
+    kept = networks_each * sum(40 * P + 32 * history.most_points(settings) + 3000 for P in sizes)
+    # A thread holds about ten copies of the weights in its lanes, a block's values and its orders.
+    lanes = 8 if networks > 1 and any(a.is_homework for a in architectures) else 1
+    units = max(sum(architecture.sizes) for architecture in architectures)
+    working = 80 * max(sizes) * lanes + 4096 * units + 8 * data.rows
+    size = kept + min(settings.thread_count, networks) * working
+    limits.require_memory(f"training {networks:,} × {max(sizes):,} weights", size)
+
+
+def _note_edits(architecture: Architecture, settings: Settings, weighted: bool) -> None:
+    for name in edits.changed_since_import():
+        warn(f"{name} was edited after Python had read it; restart Python to run the edit")
+    if not edits.EDITED:
+        return
+    from fastbp import engines
+    from fastbp.model.equation_check import describe_edits
+
+    edited = edits.edited(architecture)
+    if architecture.is_homework and weighted:
+        raise ValueError("loops.py has no sample weights, so they cannot go with edited equations")
+    if edited and settings.engine == "numpy" and settings.optimizer == "lm":
+        raise ValueError("lm would mix the edited equations with the numpy engine; choose another")
+    if unused := [name for name in edits.EDITED if name not in edited]:
+        own = "loops.py" if architecture.is_homework else "layers.py"
+        warn(f"{unused[0]} is edited, but a {architecture} network like this one runs {own}")
+    if edited and settings.engine == "numpy":
+        warn(f"{describe_edits(architecture)}, but the numpy engine runs the twin instead")
+    elif edited:
+        slower = engines.get(settings.engine, architecture) is engines.get("loops", architecture)
+        how = "; it runs as written, in the slower loops engine" * slower
+        warn(f"{describe_edits(architecture)}{how}. `fastbp check` tells more")
