@@ -22,6 +22,8 @@ HELP = {
     "epochs": "the largest T, which depends on the optimizer and, shown for 1,000, on the rows",
     "batch_size": "samples B in the sum of (7), or full",
     "optimizer": "gd is equation (7)",
+    "beta2": "how slowly Adam's mean of the squared gradients forgets",
+    "decay": "Adam's decoupled weight decay, as in AdamW",
     "schedule": "how η changes over the epochs",
     "shuffle": "a new sample order each epoch",
     "scale": "standardize x and t while training",
@@ -47,7 +49,7 @@ READING: dict[str, dict[str, Any]] = {
     "lam": {"type": list_of(float), "metavar": "LAM,..."},
     "batch_size": {"type": batch_size, "metavar": "B"},
     "initial": {"metavar": "MODEL"},
-    "spread": {"type": float},
+    **{name: {"type": float} for name in ("spread", "beta2", "decay")},
     **{name: {"action": argparse.BooleanOptionalAction} for name in ("shuffle", "scale", "drop")},
     **{name: {"choices": choices} for name, choices in CHOICES.items()},
 }

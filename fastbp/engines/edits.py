@@ -19,11 +19,11 @@ from fastbp.engines.architecture import Architecture
 FOLDER = Path(__file__).parent
 # After a change that is meant to be shipped, tests/test_edits.py prints the new value.
 SHIPPED = {
-    "loops.py": "b3a99a1f4e6cbd88",
-    "layers.py": "e6c7f0268c11abf5",
+    "loops.py": "2f20b4fdbd769eef",
+    "layers.py": "10e4791377a4da57",
     "activations.py": "e5fb6520b4df124e",
     "losses.py": "37960cd870a0ce80",
-    "optimizers.py": "5001aa6156896af8",
+    "optimizers.py": "31b1134c3f28697b",
 }
 HOMEWORK_FILES = ("loops.py", "optimizers.py")
 GENERAL_FILES = ("layers.py", "activations.py", "losses.py", "optimizers.py")

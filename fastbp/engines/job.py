@@ -23,6 +23,8 @@ class Slice(NamedTuple):
     rates: Floats  # the schedule's factor on η
     snapshot_rows: NDArray[np.intp]  # where to keep the weights after the epoch, or −1
     stop: Flag  # once it is set, the engine abandons its work
+    beta2: float = 0.999  # Adam's
+    decay: float = 0.0  # Adam's too: a pull on each weight that bypasses the running means
 
 
 class Job(NamedTuple):

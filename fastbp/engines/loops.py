@@ -155,7 +155,7 @@ def train(
                 if interrupted(job):  # by Ctrl-C
                     return
 
-            apply_optimizer(job, gradient)  # does nothing, unless momentum or Adam was asked for
+            apply_optimizer(job, theta, gradient)  # does nothing, except for momentum and Adam
             for p in range(len(theta)):
                 theta[p] = descend(theta[p], gradient[p], rate)
         record(job, epoch, theta)  # keeps the weights, to draw the losses (3) and (5)

@@ -39,7 +39,7 @@ def train(group: Group, data: Data, epoch_slice: Slice, pool: Blockwise) -> Floa
                 vectorized.add_gradient(grad, h, vectorized.deltas(layers, f, o, h, delta))
                 if interrupted(job):
                     return snapshots
-            apply_optimizer(job, gradient)
+            apply_optimizer(job, theta, gradient)
             theta[:] = vectorized.descend(theta, gradient, rate)
         record(job, epoch, theta)
     return snapshots

@@ -72,6 +72,10 @@ def resolve_search(given: Mapping[str, Any], preset: Preset = ()) -> tuple[Setti
     if not (method.USES_ETA or values["eta"].estimated):
         raise ValueError(f"{values['optimizer']} sets its own step size, so it takes no eta")
 
+    for name in ("beta2", "decay"):
+        if values["optimizer"] != "adam" and values[name] != weak[name]:
+            raise ValueError(f"{name} belongs to adam, and the optimizer is {values['optimizer']}")
+
     varied = {name: values.pop(name) for name in ("layers", "eta", "lam", *SEARCH_DEFAULTS)}
     options = SearchOptions(**varied, average_is_given="average" in strong)
     return Settings(**values, layers=options.layers[0]), options

@@ -41,6 +41,8 @@ class Settings(Mapping[str, Any]):
     shuffle: bool = True
     scale: bool = True
     optimizer: str = "gd"
+    beta2: float = 0.999
+    decay: float = 0.0
     schedule: str = "constant"
     engine: str = "simd"
     dtype: str = "float64"
@@ -144,7 +146,10 @@ def checked(name: str, value: Any) -> Any:
         return value if full else checks.whole_number(name, value, otherwise="'full'")
     if name in ("eta", "spread"):
         return checks.positive_number(name, value)
-    if name == "lam":
+    if name == "beta2":
+        checks.require(checks.positive_number(name, value) < 1, name, value, "below 1")
+        return float(value)
+    if name in ("lam", "decay"):
         return checks.number_from_zero(name, value)
     if name in ("seed", "start"):
         return checks.whole_number(name, value, least=0, most=math.inf)

@@ -70,7 +70,7 @@ def run(typing: Any, calls: types.Array, n: Any, memory: types.Array, scalars: t
 
 @intrinsic(prefer_literal=True)
 def operand(typing: Any, memory: types.CPointer, row: Any, n: Any, width: Any) -> Any:
-    """A call's matrix number n. With a width above 1, each entry is the vector that starts there."""
+    """A call's matrix n. With a width above 1, each entry is the vector that starts there."""
     if not isinstance(n, types.IntegerLiteral) or not isinstance(width, types.IntegerLiteral):
         return None
     vector = lanes_of(memory.dtype, types.literal(1), width)

@@ -16,7 +16,7 @@ from fastbp.engines.optimizers import count_step
 from fastbp.engines.primitives import Array
 from fastbp.engines.simd.calls import run
 from fastbp.engines.simd.signals import announce, wait_for
-from fastbp.engines.simd.steps import NEXT_SAMPLES, RATE, UNBIAS_MEAN, UNBIAS_SQUARE
+from fastbp.engines.simd.steps import FACTORS, NEXT_SAMPLES, RATE
 
 
 class Program(NamedTuple):
@@ -89,7 +89,8 @@ def training_kernel(dtype: Any) -> Kernel:
 
             scalars[RATE], scalars[NEXT_SAMPLES] = schedule(job, epoch), min(B, D - last or D)
             if len(job.moments):
-                scalars[UNBIAS_MEAN], scalars[UNBIAS_SQUARE] = count_step(job.bias_correction)
+                for place, factor in enumerate(count_step(job)):
+                    scalars[FACTORS + place] = factor
             wait_for(counters, threads + pieces - 1, blocks, stop)
             run(calls, 0, memory, scalars)
             announce(counters, thread, step)

@@ -88,7 +88,7 @@ def tile_by_tile(
             first = min(first + tiles * rows, last)
             if interrupted(job):
                 return
-        apply_optimizer(job, gradient)
+        apply_optimizer(job, theta, gradient)
         for p in range(len(theta)):
             theta[p] = loops.descend(theta[p], gradient[p], eta)
 
@@ -118,12 +118,10 @@ def training_kernel(
             view(plain.moments, 1, columns, (len(plain.moments), P)),
             plain.bias_correction,
         )
+        samples, targets = as_matrix(x, D, inputs or x.shape[1]), as_matrix(t, D, 1)
         for epoch in epochs(job):
-            one_epoch(
-                theta, as_matrix(x, D, inputs or x.shape[1]), as_matrix(t, D, 1),
-                job.slice.orders[order_of(job, epoch)], eta * schedule(job, epoch), lam, B, relu_output,
-                job, scratch,
-            )  # fmt: skip
+            order, rate = job.slice.orders[order_of(job, epoch)], eta * schedule(job, epoch)
+            one_epoch(theta, samples, targets, order, rate, lam, B, relu_output, job, scratch)
             if interrupted(job):
                 return
             record(job, epoch, theta)

@@ -10,12 +10,12 @@ from typing import Any
 from fastbp.engines import layers
 from fastbp.engines.compiler.lane_arrays import put_tile, tile, transposed
 from fastbp.engines.losses import Loss
-from fastbp.engines.optimizers import direction
+from fastbp.engines.optimizers import Factors, direction
 from fastbp.engines.simd.calls import compiled, operand
 from fastbp.engines.simd.processor import vector_length
 
 # The places of the scalars that `descent` is given.
-RATE, NEXT_SAMPLES, UNBIAS_MEAN, UNBIAS_SQUARE = range(4)
+RATE, NEXT_SAMPLES, FACTORS = range(3)
 
 
 @functools.cache
@@ -138,9 +138,12 @@ def descent(dtype: Any) -> int:
         theta, gradient = operand(memory, call, 0, V), operand(memory, call, 1, V)
         moments, rule = operand(memory, call, 2, V), operand(memory, call, 3, V)
         eta, lam = rule[0, 0] * scalars[RATE], rule[1, 0]
-        unbias, samples = (scalars[UNBIAS_MEAN], scalars[UNBIAS_SQUARE]), scalars[NEXT_SAMPLES]
+        samples, n = scalars[NEXT_SAMPLES], FACTORS
+        factors = Factors(scalars[n], scalars[n + 1], scalars[n + 2], scalars[n + 3])
         for p in range(theta.shape[1]):
-            step = direction(gradient[0, p], moments, p, unbias) if len(moments) else gradient[0, p]
+            step = gradient[0, p]
+            if len(moments):
+                step = direction(theta[0, p], step, moments, p, factors)
             theta[0, p] = weight = layers.descend(theta[0, p], step, eta)
             gradient[0, p] = layers.penalty_gradient(weight, lam, samples)
 

@@ -86,7 +86,15 @@ def advance(
         positions[0].state.bias_correction.copy(),
     )
     orders, rows = _orders(data.rows, settings, done, count), np.cumsum(recorded) * recorded - 1
-    epochs = Slice(done + 1, orders, rates(settings, done, count), rows, pool.stop)
+    epochs = Slice(
+        done + 1,
+        orders,
+        rates(settings, done, count),
+        rows,
+        pool.stop,
+        settings.beta2,
+        settings.decay,
+    )
     engine = engines.get(settings.engine, architecture)
     snapshots = engine.train(networks, data.training, epochs, pool)
     if (done + count) % _flush_every(data, settings) == 0:
