@@ -22,6 +22,11 @@ def if_negative(u: Number, then: Number, otherwise: Number) -> Number:
 
 
 @if_negative.register
+def _(u: np.float32, then: Number, otherwise: Number) -> Number:
+    return np.float32(then if u < 0 else otherwise)  # a constant, too, takes on the width of u
+
+
+@if_negative.register
 def _(u: np.ndarray, then: Number, otherwise: Number) -> Number:
     return np.where(u < 0, np.asarray(then, u.dtype), np.asarray(otherwise, u.dtype))
 
