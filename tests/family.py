@@ -1,4 +1,4 @@
-"""Training jobs drawn from the whole family of networks, and all that an engine computes on them."""
+"""Training jobs drawn from the whole family of networks, and what an engine computes on them."""
 
 import hashlib
 import warnings
