@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastbp.base import checks
+from fastbp.base import checks, limits
 from fastbp.base.files import StrPath
 from fastbp.base.samples import Floats, as_floats, as_samples, as_weights, with_mean_one
 from fastbp.engines.activations import ACTIVATIONS
@@ -59,6 +59,7 @@ class Network(Description):
 
     architecture: Architecture
     theta: Floats  # all weights and biases in one vector
+    starting_theta: Floats | None = None  # where its training began, in training's units
     w1, b2, w2, b3 = map(_homework_part, ("w1", "b2", "w2", "b3"))
 
     def __init__(
@@ -74,13 +75,12 @@ class Network(Description):
         output: str = "linear", **description: Any,
     ) -> "Network":  # fmt: skip
         """From a pair (w, b) for each layer, the output's last. Each w is units × inputs."""
-        arrays = _checked_layers(layers)
+        sizes, theta = _sizes_and_theta(layers)
         architecture = Architecture(
-            (arrays[0].w.shape[1], *(len(b) for _, b in arrays)),
+            sizes,
             checks.one_of("activation", activation, ACTIVATIONS),
             checks.one_of("output", output, LOSSES),
         )
-        theta = np.concatenate([part.ravel() for layer in arrays for part in layer])
         return cls.from_theta(architecture, theta, **description)
 
     @classmethod
@@ -91,9 +91,25 @@ class Network(Description):
         network._complete_description()
         return network
 
+    @classmethod
+    def from_content(cls, content: model_file.Content) -> "Network":
+        """From the keys of a model file."""
+        network = cls.from_layers(**model_file.network_arguments(content))
+        if content.get("starting_weights") is not None:
+            start = model_file.entry(content, "starting_weights", dict)
+            try:
+                sizes, network.starting_theta = _sizes_and_theta(model_file.layers_in(start))
+            except ValueError as error:
+                raise ValueError(f"in 'starting_weights', {error}") from None
+            if sizes != network.architecture.sizes:
+                raise ValueError(f"'starting_weights' are not for a {network.architecture} network")
+        return network
+
     def but(self, **changes: Any) -> "Network":
         """A copy with some of its description changed."""
-        return self.from_theta(self.architecture, self.theta, **self.description() | changes)
+        network = self.from_theta(self.architecture, self.theta, **self.description() | changes)
+        network.starting_theta = self.starting_theta
+        return network
 
     def description(self) -> dict[str, Any]:
         return {entry.name: copy.copy(getattr(self, entry.name)) for entry in fields(Description)}
@@ -170,7 +186,10 @@ class Network(Description):
 
     def save(self, path: StrPath) -> None:
         """Write model.json. An older file at `path` stays whole if that fails."""
-        model_file.write(path, self.architecture, self.theta, self.description())
+        content = model_file.network_content(self.architecture, self.theta, self.description())
+        if (start := self.starting_theta) is not None:
+            content["starting_weights"] = model_file.weights_content(self.architecture, start)
+        model_file.write(path, content)
 
     def _inputs(self, x: ArrayLike) -> Floats:
         """Rows × inputs. Whether they are finite is checked later, while they are in the cache."""
@@ -188,8 +207,10 @@ class Network(Description):
         self.columns = tuple(self.columns) or numbered_columns(I)
         if (named := len(input_names(self.columns))) != I:
             raise ValueError(f"the columns make {named} inputs, but the weights take {I}")
-        if self.ranges is not None and self.ranges.shape != (I, 2):
-            raise ValueError(f"ranges has shape {self.ranges.shape}, not {(I, 2)}")
+        if self.ranges is not None:
+            self.ranges = as_floats(self.ranges, "ranges")
+            if self.ranges.shape != (I, 2):
+                raise ValueError(f"ranges has shape {self.ranges.shape}, not {(I, 2)}")
         if self.scaling and (len(self.scaling.x_scale), len(self.scaling.t_scale)) != (I, K):
             raise ValueError(f"the scaling is not for {I} inputs and {K} outputs")
         if self.output == "softmax":
@@ -208,10 +229,13 @@ class Network(Description):
             )
 
 
-def _checked_layers(layers: Iterable[tuple[ArrayLike, ArrayLike]]) -> list[Layer]:
+def _sizes_and_theta(
+    layers: Iterable[tuple[ArrayLike, ArrayLike]],
+) -> tuple[tuple[int, ...], Floats]:
     pairs = list(layers) if np.iterable(layers) else []
     if not pairs or not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
         raise ValueError("layers must be a list of pairs (w, b), with the output layer last")
+    limits.require_at_most("hidden layers", len(pairs) - 1, limits.LAYERS)
     arrays: list[Layer] = []
     for l, pair in enumerate(pairs, start=1):
         w, b = as_floats(pair[0], f"w of layer {l}"), as_floats(pair[1], f"b of layer {l}")
@@ -225,12 +249,13 @@ def _checked_layers(layers: Iterable[tuple[ArrayLike, ArrayLike]]) -> list[Layer
                 f"they must be (units, {inputs}) and (units,)"
             )
         arrays.append(Layer(w, b))
-    return arrays
+    sizes = arrays[0].w.shape[1], *(len(b) for _, b in arrays)
+    return sizes, np.concatenate([part.ravel() for layer in arrays for part in layer])
 
 
 def load(path: StrPath) -> Network:
     """Read a model.json. The file is only ever data: nothing in it is run."""
     try:
-        return Network.from_layers(**model_file.read(path))
+        return Network.from_content(model_file.read(path))
     except ValueError as error:
         raise ValueError(f"cannot load the model {path}: {error}") from None
