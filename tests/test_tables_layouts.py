@@ -254,3 +254,10 @@ def test_a_fault_among_the_rows_is_never_passed_over(read, fault, message, count
     text = written("a,b,y\n{a},{b},{y}\n" + fault + "\n{a},{b},{y}", values(count))
     with pytest.raises(ValueError, match=f"line {count + 2}\\b.*{message}"):
         training_data(read(text))
+
+
+@pytest.mark.parametrize("blank_lines", range(3))
+def test_a_long_table_whose_cells_span_lines_is_read_to_its_end(read, blank_lines):
+    rows = values(2500)
+    text = "a,b,y,remark\n" + "".join(f'{a},{b},{y},"seen\nagain\n"\n' for a, b, y in rows)
+    assert numbers(training_data(read(text + "\n" * blank_lines), "y")) == rows
