@@ -1,4 +1,4 @@
-"""The public name of workflows/problems.py."""
+"""The public name of workflows/problems/."""
 
 from fastbp.workflows.problems import Problem, multiplication, multiplication_table, table, xor
 

@@ -52,7 +52,7 @@ setattr(owner, name, wrapper)
         ),
         (
             signal_during("fastbp.training.slices", "train_slice", "SIGTERM", call=30)
-            + signal_during("fastbp.cli.run", "_save_model", "SIGTERM"),
+            + signal_during("fastbp.cli.running", "_save_model", "SIGTERM"),
             ENDLESS,
         ),
     ],

@@ -1,30 +1,16 @@
 """`run`, as a user types it."""
 
-import csv
 import json
 import re
-import shlex
-from html import unescape
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
 
 from fastbp.cli import COMMANDS
 from tests.helpers import python
 
 QUICK = "--epochs 30 --no-plots"
-
-
-def write_table(path, rows=150, header="size,colour,price", seed=0):
-    rng = np.random.default_rng(seed)
-    size, red = rng.uniform(-3, 3, rows), rng.random(rows) < 0.5
-    lines = [
-        f"{s:.3f},{'red' if r else 'blue'},{s * s + 5 * r:.3f}"
-        for s, r in zip(size, red, strict=True)
-    ]
-    Path(path).write_text("\n".join([header, *lines]) + "\n")
 
 
 def test_xor_does_all_that_the_homework_asks(fastbp_command):
@@ -108,76 +94,6 @@ def test_other_optimizers_solve_xor(fastbp_command, options):
     assert fastbp_command(f"run xor {options} --no-plots --json")["solved"]
 
 
-def test_a_table_beats_its_baselines_and_round_trips(fastbp_command):
-    write_table("shop.csv")
-    result = fastbp_command("run shop.csv --json --epochs 300")
-    assert result["test_rmse"] < 0.1 * result["linear_rmse"] < 0.1 * result["mean_rmse"]
-    assert (
-        fastbp_command("predict plots/shop/model.json plots/shop/test.csv --json")["loss"]
-        == result["test_loss"]
-    )
-    assert fastbp_command("predict plots/shop/model.json --at 2,red --json")["outputs"] == [
-        pytest.approx(9, abs=0.3)
-    ]
-
-
-def test_the_generalization_set_has_no_say_and_baselines_are_least_squares(fastbp_command):
-    for seed, name in enumerate(["train.csv", "valid.csv", "a.csv", "b.csv"]):
-        write_table(name, seed=seed)
-    a, b = (
-        fastbp_command(
-            f"run train.csv --validation valid.csv --test {n}.csv --out {n} --json {QUICK}"
-        )
-        for n in "ab"
-    )
-    assert a["test_loss"] != b["test_loss"]
-    assert len({str(json.loads(Path(f"{n}/model.json").read_text())["w1"]) for n in "ab"}) == 1
-    train, test = (
-        np.array(
-            [
-                [1, size, colour == "red", price]
-                for size, colour, price in list(csv.reader(Path(name).read_text().split()))[1:]
-            ],
-            float,
-        )
-        for name in ("train.csv", "a.csv")
-    )
-    slopes = np.linalg.lstsq(train[:, :3], train[:, 3], rcond=None)[0]
-    assert a["linear_rmse"] == pytest.approx(
-        np.mean((test[:, :3] @ slopes - test[:, 3]) ** 2) ** 0.5
-    )
-    assert a["mean_rmse"] == pytest.approx(np.mean((train[:, 3].mean() - test[:, 3]) ** 2) ** 0.5)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "a,b\n1,2\n3,5\n",
-        "a,b,c\n" + "1,7,4\n2,7,4\n" * 20,
-        "a,b\n" + "".join(f"{1e9 + n},{n}e-12\n" for n in range(30)),
-    ],
-)
-def test_degenerate_tables_get_a_whole_folder(fastbp_command, text):
-    Path("t.csv").write_text(text)
-    result = fastbp_command("run t.csv --json")
-    assert result["test_rmse"] <= 0.05 * result["mean_rmse"]
-    assert Path("plots/t/report.html").exists()
-
-
-def test_names_stay_text_and_the_report_repeats_the_run(fastbp_command):
-    write_table("<b>$x.csv", header="$\\frac{$,<script>alert(1)</script>,=1+1 $^$")
-    fastbp_command("run '<b>$x.csv' --epochs 8 --average 2 --out first --animate")
-    page = Path("first/report.html").read_text()
-    assert "<script" not in page and "<b>" not in page
-    assert "&lt;script&gt;alert(1)" in page
-    assert "'=1+1" in Path("first/test.csv").read_text()
-    with Image.open("first/training.gif") as gif:
-        assert gif.n_frames > 3
-    command = shlex.split(unescape(re.search("<pre>(.*)</pre>", page)[1]))
-    again = fastbp_command(shlex.join(command[3:]) + " --json")
-    assert Path(again["out"], "model.json").read_text() == Path("first/model.json").read_text()
-
-
 def test_no_result_is_overwritten(fastbp_command):
     assert [fastbp_command(f"run xor --json {QUICK}")["out"] for _ in range(2)] == [
         str(Path("plots", name)) for name in ("xor", "xor-2")
@@ -189,8 +105,6 @@ def test_no_result_is_overwritten(fastbp_command):
         == older
         != Path("plots/xor/model.json").read_text()
     )
-    write_table("test.csv")
-    assert "would overwrite test.csv" in fastbp_command("run test.csv --out .", status=2).err
 
 
 def test_a_model_can_be_trained_further(fastbp_command):
@@ -198,10 +112,6 @@ def test_a_model_can_be_trained_further(fastbp_command):
     second = fastbp_command(f"run mul --initial plots/mul/model.json --json {QUICK}")
     assert second["settings"]["hidden"] == 7
     assert second["validation_loss"] < first["validation_loss"]
-    Path("t.csv").write_text("a,b,t\n" + "1,2,3\n4,5,7\n" * 9)
-    fastbp_command(f"run t.csv {QUICK}")
-    swapped = fastbp_command("run t.csv --inputs b,a --initial plots/t/model.json", status=2)
-    assert "another order: a, b" in swapped.err
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 import fastbp
-from fastbp.cli import console, run, study
+from fastbp.cli import console, running, study
 
 XOR = "run xor --eta 0.05 --lam 0 --starts 8"
 
@@ -23,7 +23,7 @@ def contents(folder="."):
 
 def write_users_files():
     """Files with the names of results, which look as much like them as a user's might."""
-    for name in (*run.RESULTS, *study.RESULTS):
+    for name in (*running.RESULTS, *study.RESULTS):
         if name.endswith((".png", ".gif")):
             Image.new("RGB", (640, 480)).save(name)
         else:
@@ -38,7 +38,7 @@ def test_a_run_moves_its_own_earlier_results_and_nothing_else(fastbp_command):
     users = write_users_files()
     printed = fastbp_command(f"{XOR} --epochs 2 --animate --out .")
     first = {name: data for name, data in contents().items() if name not in users}
-    assert set(first) == {f"fastbp-{name}" for name in run.RESULTS}
+    assert set(first) == {f"fastbp-{name}" for name in running.RESULTS}
     assert printed.out.endswith("predict fastbp-model.json fastbp-test.csv\n")
     assert "the new one is fastbp-test.csv" in printed.err and not Path("earlier").exists()
     fastbp_command(f"{XOR} --no-plots --out .")

@@ -8,7 +8,9 @@ from fastbp.cli.parsing import batch_size, list_of, widths
 from fastbp.model.network import load
 from fastbp.training.defaults import resolve_search
 from fastbp.training.settings import CHOICES
-from fastbp.workflows import presets
+from fastbp.workflows.problems.multiplication import preset as multiplication_preset
+from fastbp.workflows.problems.table import preset as table_preset
+from fastbp.workflows.problems.xor import PRESET as XOR_PRESET
 
 # Where a text names no default, the presets are asked for it.
 HELP = {
@@ -57,7 +59,7 @@ READING: dict[str, dict[str, Any]] = {
 
 def add_setting_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("settings")
-    problems = {"xor": presets.XOR, "mul": presets.multiplication(), "table": presets.table()}
+    problems = {"xor": XOR_PRESET, "mul": multiplication_preset(), "table": table_preset()}
     resolved = {name: resolve_search({}, preset) for name, preset in problems.items()}
     defaults = {name: vars(options) | base.plain() for name, (base, options) in resolved.items()}
     for name, text in HELP.items():

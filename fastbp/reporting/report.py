@@ -1,12 +1,8 @@
 """A run's figures, and report.html: one page that needs nothing outside itself."""
 
-import base64
 from collections.abc import Callable, Mapping
 
-import jinja2
-
-from fastbp import __version__
-from fastbp.reporting import figures, telling
+from fastbp.reporting import figures, page, telling
 from fastbp.reporting.figures.style import Picture
 from fastbp.workflows.outcome import SOLVED_BELOW, Outcome
 from fastbp.workflows.problems import Goal
@@ -21,17 +17,8 @@ FIGURES: dict[str, Callable[[Outcome], Picture]] = {
 
 def render(outcome: Outcome, pngs: Mapping[str, bytes], command: str) -> str:
     """The page. `pngs` holds the FIGURES, and `command` repeats the run."""
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("fastbp.reporting"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-    )
-    images = {name: base64.b64encode(png).decode() for name, png in pngs.items()}
-    page = environment.get_template("report.html.jinja")
-    return page.render(
-        outcome=outcome, telling=telling, images=images, command=command, version=__version__
-    )
+    values = {"outcome": outcome, "telling": telling, "command": command}
+    return page.render("report.html.jinja", outcome.problem.name, pngs, **values)
 
 
 def _solved_below(outcome: Outcome) -> float | None:

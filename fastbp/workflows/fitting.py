@@ -13,12 +13,12 @@ from fastbp.training.searching import Search, run_search
 from fastbp.training.sets import Sets
 from fastbp.training.settings import SearchOptions, Settings
 from fastbp.training.single import train_each
-from fastbp.workflows import presets
+from fastbp.workflows.problems.table import preset
 
 
 def fit_all_rows(x: ArrayLike, t: ArrayLike, **given: Any) -> Run:
     """Choose the settings on a fifth of the rows, then train the model anew on all of them."""
-    base, options = resolve_search(given, presets.table(*np.shape(x)))
+    base, options = resolve_search(given, preset(*np.shape(x)))
     sets = Sets.check(x, t, None, None, base.output, base.initial)
     chosen = _without_choice(base, options) or _best_settings(run_search(sets, base, options))
     runs = train_each(sets, chosen)

@@ -1,39 +1,23 @@
-"""Each kind of problem's defaults, as data. training/defaults.py applies them.
-
-docs/fitting.md gives the measurements that those for tables rest on.
-"""
+"""The three sets of a user's table. docs/fitting.md has the measurements behind its defaults."""
 
 import math
 
+from fastbp.base import randomness
+from fastbp.base.samples import Samples
+from fastbp.model.columns import numbered_columns
 from fastbp.training.defaults import Preset, When
-from fastbp.training.settings import Axis
+from fastbp.training.settings import Axis, checked
+from fastbp.workflows.problems.problem import Goal, Problem
 
+HELD_OUT_SHARE = 0.15  # of a table's rows, for validation and again for generalization
 DESCENT = ("gd", "momentum", "adam")
-
-# Most starts fail, so many are needed; and none is dropped, so that all can be counted.
-XOR: Preset = (
-    When().use(hidden=2, scale=False, starts=128, drop=False, lam=Axis((0.0, 1e-4))),
-    When(activation=("relu",)).use(output="relu"),
-    When(optimizer=("lm",)).use(starts=16, epochs=20),
-)
-
-MUL_SAMPLES = 24_000_000  # epochs × D that `run mul` trains for
-
-
-def multiplication(D: int = 1000) -> Preset:
-    return (
-        When().use(epochs=min(max(MUL_SAMPLES // D, 200), MUL_SAMPLES // 1000)),
-        When(optimizer=("lm",)).use(epochs=400),
-    )
-
-
 BATCH_SIZE = 32
 STEPS, LARGE_TABLE = 30_000, 2_000  # past that many rows, steps grow as the root of the rows
 LONG_RUN = 800_000  # steps × inputs
 FEWEST_EPOCHS, MOST_EPOCHS_PER_ROW = 5, 20
 
 
-def table(D: int = 1000, I: int = 10) -> Preset:
+def preset(D: int = 1000, I: int = 10) -> Preset:
     steps = STEPS * math.sqrt(max(1, D / LARGE_TABLE))
     epochs = min(round(steps / math.ceil(D / BATCH_SIZE)), MOST_EPOCHS_PER_ROW * D)
     return (
@@ -54,3 +38,23 @@ def table(D: int = 1000, I: int = 10) -> Preset:
         When(scale=(True,)).use(lam=Axis((1e-6, 1e-5, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2))),
         When(scale=(True,), optimizer=("adam",)).use(eta=Axis((0.003, 0.01, 0.03))),
     )
+
+
+def table(
+    name: str, samples: Samples, validation: Samples | None = None, test: Samples | None = None,
+    seed: int = 0,
+) -> Problem:  # fmt: skip
+    """The sets that are not given are split off `samples`."""
+    seed, held_out = checked("seed", seed), HELD_OUT_SHARE * len(samples.t)
+    if test is None:
+        samples, test = _split_off(samples, held_out, seed, "generalization")
+    if validation is None:
+        samples, validation = _split_off(samples, held_out, seed, "validation")
+    columns = numbered_columns(samples.x.shape[1])
+    defaults = preset(*samples.x.shape)
+    return Problem(name, samples, validation, test, Goal.CLOSE_FIT, defaults, columns)
+
+
+def _split_off(samples: Samples, count: float, seed: int, purpose: str) -> tuple[Samples, Samples]:
+    kept, held_out = randomness.held_out_rows(len(samples.t), count, seed, purpose)
+    return samples.take(kept), samples.take(held_out)

@@ -1,49 +1,24 @@
-"""The homework's two problems, and the three sets of a user's table."""
-
-from dataclasses import dataclass, field
-from enum import Enum
-from typing import Any
+"""The homework's second problem: products of two integers."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastbp.base import checks, limits, randomness
 from fastbp.base.samples import Samples
-from fastbp.model.columns import Column, numbered_columns
-from fastbp.training.defaults import Preset
+from fastbp.training.defaults import Preset, When
 from fastbp.training.settings import checked
-from fastbp.workflows import presets
+from fastbp.workflows.problems.problem import Goal, Problem
 
-HELD_OUT_SHARE = 0.15  # of a table's rows, for validation and again for generalization
 LARGEST_M = 10_000_000
 EXAMPLE_SHARE = 0.01  # of each set are products by 0, as many by 1, and as many of negatives
+MUL_SAMPLES = 24_000_000  # epochs × D that `run mul` trains for
 
 
-class Goal(Enum):
-    """What counts as success, and so what is measured and told of a result."""
-
-    EXACT_SOLUTION = "a loss of next to 0"
-    WHOLE_NUMBERS = "outputs that round to their targets"
-    CLOSE_FIT = "a smaller error than simpler models have"
-
-
-@dataclass(frozen=True)
-class Problem:
-    name: str
-    training: Samples
-    validation: Samples
-    test: Samples  # the generalization set: nothing is chosen on it
-    goal: Goal
-    preset: Preset
-    columns: tuple[Column, ...] = numbered_columns(2)
-    target: str = "t"
-    table: dict[str, Any] = field(default_factory=dict)  # how the table was written, for the model
-    notes: list[str] = field(default_factory=list)  # what was read, and what was left out
-
-
-def xor() -> Problem:
-    samples = Samples(np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0.0, 1, 1, 0]))
-    return Problem("xor", samples, samples, samples, Goal.EXACT_SOLUTION, presets.XOR)
+def preset(D: int = 1000) -> Preset:
+    return (
+        When().use(epochs=min(max(MUL_SAMPLES // D, 200), MUL_SAMPLES // 1000)),
+        When(optimizer=("lm",)).use(epochs=400),
+    )
 
 
 def multiplication(
@@ -68,32 +43,12 @@ def multiplication(
         )
     bits = randomness.stream(randomness.Purpose.PROBLEM, checked("seed", seed))
     training, validation, test = (_products(pairs, M) for pairs in _draw_sets(bits, M, [D, V, G]))
-    return Problem("mul", training, validation, test, Goal.WHOLE_NUMBERS, presets.multiplication(D))
-
-
-def table(
-    name: str, samples: Samples, validation: Samples | None = None, test: Samples | None = None,
-    seed: int = 0,
-) -> Problem:  # fmt: skip
-    """The sets that are not given are split off `samples`."""
-    seed, held_out = checked("seed", seed), HELD_OUT_SHARE * len(samples.t)
-    if test is None:
-        samples, test = _split_off(samples, held_out, seed, "generalization")
-    if validation is None:
-        samples, validation = _split_off(samples, held_out, seed, "validation")
-    columns = numbered_columns(samples.x.shape[1])
-    preset = presets.table(*samples.x.shape)
-    return Problem(name, samples, validation, test, Goal.CLOSE_FIT, preset, columns)
+    return Problem("mul", training, validation, test, Goal.WHOLE_NUMBERS, preset(D))
 
 
 def multiplication_table(M: int = 100) -> Samples:
     """Every pair of integers in (−M, M)."""
     return _products(np.arange((2 * M - 1) ** 2), M)
-
-
-def _split_off(samples: Samples, count: float, seed: int, purpose: str) -> tuple[Samples, Samples]:
-    kept, held_out = randomness.held_out_rows(len(samples.t), count, seed, purpose)
-    return samples.take(kept), samples.take(held_out)
 
 
 def _products(pairs: NDArray[np.int64], M: int) -> Samples:

@@ -1,0 +1,125 @@
+"""The course of every `run`: claim a folder, train, save, draw and tell.
+
+Whatever goes wrong on the way, Ctrl-C included, what has been learned by then is saved.
+"""
+
+import argparse
+import itertools
+import json
+from collections.abc import Callable
+from concurrent.futures import Executor
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from fastbp.base.errors import Interrupted
+from fastbp.cli import cluster, folder, interrupts
+from fastbp.cli.console import note, progress_bar, say, shell_line
+
+# An earlier run's files of these names move aside, whichever kind of run wrote them.
+RESULTS = (
+    "model.json", "history.csv", "test.csv", "report.html",
+    "loss.png", "fit.png", "network.png", "search.png", "training.gif",
+)  # fmt: skip
+
+Trained = TypeVar("Trained")
+Scored = TypeVar("Scored")
+
+
+class Steps(Protocol[Trained, Scored]):
+    """What differs from one kind of run to another, in the order in which it is called."""
+
+    def train(self, executor: Executor | None, progress: Callable[[float], None]) -> Trained:
+        """On Ctrl-C this raises Interrupted, whose result is what has been trained so far."""
+
+    def save_model(self, trained: Trained, file: Path, interrupted: bool) -> None:
+        """Save the model alone. This is called only after Ctrl-C."""
+
+    def score(self, trained: Trained) -> Scored:
+        """Measure the model on the generalization set."""
+
+    def write(self, scored: Scored, place: Path) -> None:
+        """Write model.json and the other results that need no drawing."""
+
+    def draw(self, scored: Scored, place: Path, command: str) -> None:
+        """Write the figures and report.html. `command` repeats the run."""
+
+    def animate(self, scored: Scored, file: Path) -> None: ...
+
+    def summary(self, scored: Scored) -> dict[str, Any]:
+        """What --json prints."""
+
+    def tell(self, scored: Scored, placed: dict[str, Path]) -> None:
+        """Print the results. `placed` says where each file of `write` went."""
+
+
+def carry_out(steps: Steps[Trained, Scored], name: str, arguments: argparse.Namespace) -> None:
+    with folder.claim(arguments.out, name) as out:
+        sources = arguments.problem, arguments.validation, arguments.test
+        for result in RESULTS:
+            folder.refuse_to_overwrite(out / result, *sources)
+        try:
+            trained = _train(steps, arguments.scheduler)
+        except Interrupted as interrupt:
+            if interrupt.result:
+                _save_model(steps, interrupt.result, out, interrupted=True)
+            raise
+        stage = folder.Stage(out)  # nothing is placed yet
+        try:
+            scored = steps.score(trained)
+            with folder.staged(out, RESULTS) as stage:
+                steps.write(scored, stage.path)
+        except KeyboardInterrupt:  # training is over, so the model keeps its status
+            if not stage.placed:
+                _save_model(steps, trained, out, interrupted=False)
+            raise
+        try:
+            _draw(steps, scored, out, arguments)
+        finally:  # neither a fault nor Ctrl-C in the drawing may cost the user the results
+            if arguments.json:
+                say(json.dumps(steps.summary(scored) | {"out": str(out)}))
+            else:
+                steps.tell(scored, stage.placed)
+                model, test = (str(stage.placed[name]) for name in ("model.json", "test.csv"))
+                say(f"Wrote {out}. To repeat the outputs:")
+                say("  " + typed("predict", model, test))
+
+
+def typed(*words: str) -> str:
+    """One of our commands, as one would type it."""
+    return shell_line(["python", "-m", "fastbp", *words])
+
+
+def _train(steps: Steps[Trained, Any], scheduler: str | None) -> Trained:
+    with ExitStack() as stack:
+        executor = stack.enter_context(cluster.executor(scheduler)) if scheduler else None
+        return steps.train(executor, stack.enter_context(progress_bar("training")))
+
+
+def _save_model(steps: Steps[Trained, Any], trained: Trained, out: Path, interrupted: bool) -> None:
+    """After Ctrl-C only the model is saved, since the user is waiting."""
+    with interrupts.postponed():
+        with folder.staged(out, RESULTS) as stage:
+            steps.save_model(trained, stage.path / "model.json", interrupted)
+        note(f"the best model so far is in {stage.placed['model.json']}")
+
+
+def _draw(
+    steps: Steps[Any, Scored], scored: Scored, out: Path, arguments: argparse.Namespace
+) -> None:
+    if not arguments.no_plots:
+        with folder.drawing(out) as stage:
+            steps.draw(scored, stage.path, _command(arguments.argv))
+    if arguments.animate:
+        with folder.drawing(out) as stage:
+            steps.animate(scored, stage.path / "training.gif")
+
+
+def _command(argv: list[str]) -> str:
+    """The command as it was typed, less --out, so that it leaves these results where they are."""
+    kept = [
+        word
+        for before, word in itertools.pairwise(["", *argv])
+        if "--out" not in (before, word.partition("=")[0])
+    ]
+    return typed(*kept)

@@ -1,0 +1,31 @@
+"""What every problem has: three sets of samples, a goal and defaults."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any
+
+from fastbp.base.samples import Samples
+from fastbp.model.columns import Column, numbered_columns
+from fastbp.training.defaults import Preset
+
+
+class Goal(Enum):
+    """What counts as success, and so what is measured and told of a result."""
+
+    EXACT_SOLUTION = "a loss of next to 0"
+    WHOLE_NUMBERS = "outputs that round to their targets"
+    CLOSE_FIT = "a smaller error than simpler models have"
+
+
+@dataclass(frozen=True)
+class Problem:
+    name: str
+    training: Samples
+    validation: Samples
+    test: Samples  # the generalization set: nothing is chosen on it
+    goal: Goal
+    preset: Preset
+    columns: tuple[Column, ...] = numbered_columns(2)
+    target: str = "t"
+    table: dict[str, Any] = field(default_factory=dict)  # how the table was written, for the model
+    notes: list[str] = field(default_factory=list)  # what was read, and what was left out
