@@ -1,4 +1,4 @@
-"""The public name of model/export.py."""
+"""The public name of model/export/."""
 
 from fastbp.model.export import to_c, to_onnx
 

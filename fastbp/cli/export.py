@@ -6,6 +6,7 @@ from fastbp.cli import own_files
 from fastbp.cli.console import note
 from fastbp.cli.folder import refuse_to_overwrite
 from fastbp.model import export
+from fastbp.model.export.precision import DTYPES
 from fastbp.model.network import load
 
 
@@ -21,6 +22,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--name", help=f"the C function is called NAME_predict (default: {export.C_NAME})"
     )
+    parser.add_argument(
+        "--dtype",
+        choices=DTYPES,
+        default="float64",
+        help="the width of the inputs, the weights and all arithmetic (default: float64)",
+    )
+    parser.add_argument(
+        "--ignore-edits",
+        action="store_true",
+        help="export a model that edited equations trained, with the shipped forward pass "
+        "(default: refuse)",
+    )
 
 
 def main(arguments: argparse.Namespace) -> None:
@@ -33,8 +46,9 @@ def main(arguments: argparse.Namespace) -> None:
             "fastbp's; delete it first, or choose another --out"
         )
     network = load(arguments.model)
+    options = {"dtype": arguments.dtype, "ignore_edits": arguments.ignore_edits}
     if arguments.to == "c":
-        export.to_c(network, arguments.out, arguments.name or export.C_NAME)
+        export.to_c(network, arguments.out, arguments.name or export.C_NAME, **options)
     else:
-        export.to_onnx(network, arguments.out)
+        export.to_onnx(network, arguments.out, **options)
     note(f"wrote {arguments.out}")

@@ -1,0 +1,99 @@
+"""The C header: fills in the templates, and writes numbers and users' text as C."""
+
+import json
+import re
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fastbp import __version__
+from fastbp.engines import elementary
+from fastbp.engines.architecture import Layer
+from fastbp.model.columns import input_names
+from fastbp.model.export.precision import Precision
+from fastbp.model.network import Network
+
+LONG_MAX = 2**31 - 1  # on any processor
+NUMBERS_A_LINE = {"float64": 4, "float32": 6}
+
+
+def text(network: Network, name: str, precision: Precision, caveat: str) -> str:
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("fastbp.model.export"), undefined=jinja2.StrictUndefined,
+        trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True,
+    )  # fmt: skip
+    environment.filters |= {
+        "number": partial(_number, precision), "initializer": partial(_initializer, precision),
+        "comment": _in_comment, "string": _string,
+    }  # fmt: skip
+    environment.globals |= {
+        "name": name,
+        "NAME": name.upper(),
+        "real": "float" if precision.is_float32 else "double",
+        "is_float32": precision.is_float32,
+        "elementary": elementary,
+        "constants": elementary.FLOAT32 if precision.is_float32 else elementary.FLOAT64,
+    }
+    labels = network.classes or ()
+    return environment.get_template("network.h.jinja").render(
+        version=__version__,
+        caveat=caveat,
+        model=network,
+        networks=[network],
+        input_names=input_names(network.columns),
+        centers=precision.centers.tolist() if precision.centers.any() else None,
+        labels_are_numbers=all(isinstance(v, int) and abs(v) <= LONG_MAX for v in labels),
+        layers=_transposed([precision.centered_layers(network)]),
+    )
+
+
+def _transposed(members: Sequence[Sequence[Layer]]) -> list[Layer]:
+    """Each w as inputs × units, so that compilers can work on several units at once.
+
+    If there are several members, every array gets a first axis for them.
+    """
+    layers = [[Layer(w.T, b) for w, b in member] for member in members]
+    if len(members) == 1:
+        return layers[0]
+    return [Layer(*map(np.array, zip(*alike, strict=True))) for alike in zip(*layers, strict=True)]
+
+
+def _literals(precision: Precision, values: Any) -> list[str]:
+    """The shortest digits that give back the same bits."""
+    rounded = precision.rounded(values).ravel()
+    if precision.is_float32:
+        return [digits + "f" for digits in rounded.astype(str).tolist()]
+    return list(map(repr, rounded.tolist()))
+
+
+def _number(precision: Precision, value: float) -> str:
+    return _literals(precision, value)[0]
+
+
+def _initializer(precision: Precision, values: Any, depth: int = 1) -> str:
+    """Nested braces round an array's numbers, for a declaration that is indented `depth` times."""
+    inner, outer = "\n" + "    " * (depth + 1), "\n" + "    " * depth
+    if np.ndim(values) > 1:
+        lines = [_initializer(precision, row, depth + 1) for row in values]
+    else:
+        literals, count = _literals(precision, values), NUMBERS_A_LINE[precision.dtype.name]
+        lines = [", ".join(literals[k : k + count]) for k in range(0, len(literals), count)]
+        if len(lines) == 1:
+            return "{" + lines[0] + "}"
+    return "{" + inner + ("," + inner).join(lines) + outer + "}"
+
+
+def _in_comment(text: object) -> str:
+    """As a JSON string: one line of ASCII, with nothing that ends a comment or is a trigraph."""
+    return re.sub(r"[*?]", lambda found: f"\\u{ord(found[0]):04x}", json.dumps(str(text)))
+
+
+def _string(text: object) -> str:
+    """A literal of UTF-8 bytes. Any that could mean something to a compiler is written in octal."""
+    encoded = str(text).encode(errors="backslashreplace")
+    plain = re.sub(rb'[^ -~]|["\\?*]', lambda found: b"\\%03o" % found[0][0], encoded)
+    return f'"{plain.decode()}"'
