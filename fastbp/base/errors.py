@@ -23,6 +23,8 @@ class Interrupted(KeyboardInterrupt):
 class EditError(RuntimeError):
     """An edit to the equations cannot be run. The message, of a few lines, shows the place."""
 
+    line: int | None = None
+
 
 class CheckFailed(RuntimeError):
     """`fastbp check` found equations that differ."""

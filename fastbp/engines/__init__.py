@@ -2,7 +2,7 @@
 
 import functools
 import importlib
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 if TYPE_CHECKING:
     from fastbp.engines.architecture import Architecture
@@ -20,10 +20,13 @@ def get(name: str, architecture: "Architecture") -> "Engine":
     """
     if name not in NAMES:
         raise ValueError(f"engine must be one of {', '.join(NAMES)}, not {name!r}")
-    if name == "simd" and not _module("simd").can_run(architecture):
+    if name == "simd" and not _simd_can_run(architecture):
         name = "loops"
-    return cast("Engine", _module(name))
+    return cast("Engine", importlib.import_module(f"fastbp.engines.{MODULES[name]}"))
 
 
-def _module(name: str) -> Any:
-    return importlib.import_module(f"fastbp.engines.{MODULES[name]}")
+def _simd_can_run(architecture: "Architecture") -> bool:
+    from fastbp.engines import edits
+    from fastbp.engines.compiler import jit
+
+    return edits.allow_simd(architecture) and not jit.DISABLED

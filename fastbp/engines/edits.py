@@ -8,23 +8,23 @@ import hashlib
 import linecache
 import re
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from fastbp.base.errors import EditError
-from fastbp.engines import layers, loops  # noqa: F401  (read now, together with their text)
 from fastbp.engines.architecture import Architecture
 
 FOLDER = Path(__file__).parent
 # After a change that is meant to be shipped, tests/test_edits.py prints the new value.
 SHIPPED = {
-    "loops.py": "2f20b4fdbd769eef",
+    "loops.py": "8ae2c5ee71627d29",
     "layers.py": "10e4791377a4da57",
-    "activations.py": "e5fb6520b4df124e",
+    "activations.py": "b6beb52bc9e3a7af",
     "losses.py": "37960cd870a0ce80",
     "optimizers.py": "31b1134c3f28697b",
 }
+LOOPS_FILES = ("loops.py", "layers.py")  # the NumPy twin runs the other three too
 HOMEWORK_FILES = ("loops.py", "optimizers.py")
 GENERAL_FILES = ("layers.py", "activations.py", "losses.py", "optimizers.py")
 
@@ -52,21 +52,32 @@ def changed_since_import() -> list[str]:
     return [name for name in touched if fingerprint(name) != LOADED[name]]
 
 
+def allow_simd(architecture: Architecture) -> bool:
+    """Its schedules may use any of the files for the homework's shape, and never loops.py else."""
+    return not (EDITED if architecture.is_homework else edited(architecture))
+
+
 @contextmanager
-def blamed(architecture: Architecture) -> Iterator[None]:
-    """Turn an exception from edited equations into a message about the edit."""
+def blamed(files: Architecture | Iterable[str], compiled: bool = False) -> Iterator[None]:
+    """Turn an exception from edited equations into a message about the edit.
+
+    `files` are those that the code in question runs, or the network that they state.
+    """
     try:
         yield
     except (EditError, MemoryError):
         raise
     except Exception as error:
-        if not (names := list(edited(architecture))):
-            raise
+        suspects = edited(files) if isinstance(files, Architecture) else files
         frames = traceback.extract_tb(error.__traceback__)
-        ours = [frame for frame in frames if Path(frame.filename).name in names]
-        name, line = (Path(ours[-1].filename).name, ours[-1].lineno) if ours else (names[0], None)
+        places = [(Path(frame.filename).name, frame.lineno) for frame in frames]
         cause = f"{type(error).__name__}: {error}"
-        raise error_at(name, line, "failed as it ran", cause, compiled=not ours) from error
+        if ours := [place for place in places if place[0] in EDITED]:
+            raise error_at(*ours[-1], "failed as it ran", cause, compiled=False) from error
+        if not (names := [name for name in suspects if name in EDITED]):
+            raise
+        what = "failed as it ran" if compiled else "gave a result that cannot be used"
+        raise error_at(names[0], None, what, cause, compiled) from error
 
 
 def error_at(name: str, line: int | None, what: str, cause: str, compiled: bool) -> EditError:
@@ -76,4 +87,10 @@ def error_at(name: str, line: int | None, what: str, cause: str, compiled: bool)
     text += [cause]
     if compiled:
         text += ["To run it as plain Python, slowly, set the variable NUMBA_DISABLE_JIT=1."]
-    return EditError("\n".join(text))
+    error = EditError("\n".join(text))
+    error.line = line
+    return error
+
+
+with blamed(LOOPS_FILES):  # Python must read them now, at the same moment as `fingerprint` did
+    from fastbp.engines import layers, loops  # noqa: F401

@@ -2,14 +2,16 @@
 
     d = 1..D  samples         x[d, i]  inputs      w1[j, i], b2[j]  into hidden unit j
     j = 1..N  hidden units    t[d]     targets     w2[j], b3        into the output
-    i = 1..I  inputs          theta    θ, all those weights and biases in one vector
+    i = 1..I  inputs (I = 2)  eta, lam η and λ     theta            θ: all of those in one vector
 
 `net` holds the four parts of θ under their names, and `grad` the same four parts of the gradient.
-b3 is an array of one entry, so that it can change in place. A Number is a float, and `@njit` has
-Numba compile a function.
+b3 is an array of one entry, so that it can change in place. Python counts d, j and i from 0.
+
+A Number is a float. `if_negative(u, a, b)` is `a if u < 0 else b`, and an edit may write either.
+`@njit` has Numba compile a function, so put it above any that you add.
 
 This file is what runs, so edit it and run again. `fastbp check` names each equation that an edit
-has changed.
+has changed. Start reading here, or at `train`, the last function, which calls the others.
 """
 
 from collections.abc import Callable
@@ -44,7 +46,7 @@ def back_through_relu(u: Number, delta: Number) -> Number:
 
 @njit
 def forward(net: Weights, x: Array, d: int, o1: Array) -> Number:
-    """Takes sample d through the network. Fills in o1, and returns o2."""
+    """Takes sample d through the network. Returns o2, and keeps o1 for `backward`."""
     w1, b2, w2, b3 = net
     N, I = w1.shape
     o2 = b3[0]
@@ -62,7 +64,7 @@ def forward(net: Weights, x: Array, d: int, o1: Array) -> Number:
 
 @njit
 def output(o2: Number, relu_output: bool) -> Number:
-    """y = relu(o2), or o2 itself if the output is linear.                               (2)"""
+    """y = relu(o2). Products can be negative, so for those y is o2 itself.              (2)"""
     return relu(o2) if relu_output else o2
 
 
@@ -136,7 +138,8 @@ def train(
 ) -> None:  # fmt: skip
     """The whole algorithm: T passes over the samples, with a step after each batch of B.
 
-    The homework's B is 1. `job` holds what fastbp adds round the homework's loop.
+    The homework steps after each sample, which is B = 1, and its (7) sums over all, which is
+    B = D. θ begins as `starting_weights`. `job` holds what fastbp adds round the homework's loop.
     """
     D, I = x.shape
     net, grad = named_parts(theta, I), named_parts(gradient, I)
@@ -144,7 +147,7 @@ def train(
         rate = eta * schedule(job, epoch)  # η itself, unless a falling schedule was asked for
         for first in range(0, D, B):
             last = min(first + B, D)
-            for p in range(len(theta)):
+            for p in range(len(theta)):  # every weight and bias
                 gradient[p] = penalty_gradient(theta[p], lam, last - first)
 
             for position in range(first, last):

@@ -31,7 +31,7 @@ def train(group: Group, data: Data, epochs: Slice, pool: Blockwise) -> Floats:
     job = Job(epochs, snapshots.reshape(-1, len(theta)), group.moments[0], group.bias_correction)
     kernels, shape = _kernels(architecture, theta.dtype, data.weight is not None)
     rule = group.eta, group.lam, group.batch_size
-    with edits.blamed(architecture):
+    with edits.blamed(architecture, compiled=not jit.DISABLED):
         kernels.train(theta, np.empty_like(theta), *_arrays(data), *rule, job, shape)
     return snapshots
 
@@ -39,14 +39,14 @@ def train(group: Group, data: Data, epochs: Slice, pool: Blockwise) -> Floats:
 def errors(architecture: Architecture, thetas: Floats, data: Data) -> Floats:
     totals = np.zeros((len(thetas), architecture.outputs))
     kernels, shape = _kernels(architecture, thetas.dtype, data.weight is not None)
-    with edits.blamed(architecture):
+    with edits.blamed(architecture, compiled=not jit.DISABLED):
         kernels.add_errors(totals, thetas, *_arrays(data), shape)
     return totals
 
 
 def penalties(architecture: Architecture, thetas: Floats, lams: Floats) -> Floats:
     values = np.empty(len(thetas))
-    with edits.blamed(architecture):
+    with edits.blamed(architecture, compiled=not jit.DISABLED):
         _penalty_kernel(architecture.is_homework)(values, thetas, lams)
     return values
 
@@ -54,7 +54,7 @@ def penalties(architecture: Architecture, thetas: Floats, lams: Floats) -> Float
 def outputs(architecture: Architecture, theta: Floats, x: Floats) -> Floats:
     y = np.empty((len(x), architecture.outputs))
     kernels, shape = _kernels(architecture, theta.dtype)
-    with edits.blamed(architecture):
+    with edits.blamed(architecture, compiled=not jit.DISABLED):
         kernels.write_outputs(y, theta, x, shape)
     return y
 
@@ -63,7 +63,7 @@ def jacobian(architecture: Architecture, theta: Floats, x: Floats) -> Floats:
     """For each sample and output, ∂y/∂θ and then y itself: D × K × (P + 1)."""
     rows = np.zeros((len(x), architecture.outputs, len(theta) + 1))
     kernels, shape = _kernels(architecture, theta.dtype)
-    with edits.blamed(architecture):
+    with edits.blamed(architecture, compiled=not jit.DISABLED):
         kernels.write_jacobian(rows, theta, x, shape)
     return rows
 

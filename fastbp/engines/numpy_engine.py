@@ -6,7 +6,7 @@ import numpy as np
 
 from fastbp.base.blockwise import Blockwise, blocks
 from fastbp.base.samples import Floats
-from fastbp.engines import vectorized
+from fastbp.engines import edits, vectorized
 from fastbp.engines.architecture import Architecture
 from fastbp.engines.job import Job, Slice, epochs, interrupted, order_of, record, schedule
 from fastbp.engines.optimizers import apply_optimizer
@@ -20,6 +20,11 @@ def group_size(architecture: Architecture, data: Data) -> int:
 
 
 def train(group: Group, data: Data, epoch_slice: Slice, pool: Blockwise) -> Floats:
+    with edits.blamed(group.architecture):
+        return _train(group, data, epoch_slice)
+
+
+def _train(group: Group, data: Data, epoch_slice: Slice) -> Floats:
     # To the code that all engines share, θ has one entry here: the whole vector.
     snapshots, theta = group.new_snapshots(epoch_slice), group.theta
     job = Job(epoch_slice, snapshots, group.moments.swapaxes(0, 1), group.bias_correction)
@@ -74,7 +79,9 @@ def forward_in_blocks(
     """Some rows of x at a time, with their o and h."""
     layers = architecture.split(theta)
     for rows in _blocks(architecture, len(x)):
-        yield rows, *vectorized.forward(layers, architecture.functions, x[rows])
+        with edits.blamed(architecture):
+            o, h = vectorized.forward(layers, architecture.functions, x[rows])
+        yield rows, o, h
 
 
 def _blocks(architecture: Architecture, rows: int) -> list[slice]:

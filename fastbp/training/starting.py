@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from fastbp.base import limits, randomness
-from fastbp.base.errors import warn
 from fastbp.base.samples import Floats
 from fastbp.engines import edits, layers, loops
 from fastbp.engines.activations import ACTIVATIONS
@@ -14,6 +13,7 @@ from fastbp.engines.architecture import Architecture, join
 from fastbp.model.scaling import varies
 from fastbp.training import history
 from fastbp.training.data import PreparedData
+from fastbp.training.edit_notes import note_edits
 from fastbp.training.settings import Settings
 
 HOMEWORK_SPREAD = 0.1
@@ -84,7 +84,7 @@ def check_job(data: PreparedData, shapes: Sequence[Settings], networks_each: int
     architectures = [data.architecture(shape) for shape in shapes]
     for architecture in architectures:
         settings.method.check(architecture, settings)
-        _note_edits(architecture, settings, weighted=data.training.weight is not None)
+        note_edits(architecture, settings, weighted=data.training.weight is not None)
 
     sizes = [architecture.parameter_count for architecture in architectures]
     kept = networks_each * sum(40 * P + 32 * history.most_points(settings) + 3000 for P in sizes)
@@ -94,27 +94,3 @@ def check_job(data: PreparedData, shapes: Sequence[Settings], networks_each: int
     working = 80 * max(sizes) * lanes + 4096 * units + 8 * data.rows
     size = kept + min(settings.thread_count, networks) * working
     limits.require_memory(f"training {networks:,} × {max(sizes):,} weights", size)
-
-
-def _note_edits(architecture: Architecture, settings: Settings, weighted: bool) -> None:
-    for name in edits.changed_since_import():
-        warn(f"{name} was edited after Python had read it; restart Python to run the edit")
-    if not edits.EDITED:
-        return
-    from fastbp import engines
-    from fastbp.model.equation_check import describe_edits
-
-    edited = edits.edited(architecture)
-    if architecture.is_homework and weighted:
-        raise ValueError("loops.py has no sample weights, so they cannot go with edited equations")
-    if edited and settings.engine == "numpy" and settings.optimizer == "lm":
-        raise ValueError("lm would mix the edited equations with the numpy engine; choose another")
-    if unused := [name for name in edits.EDITED if name not in edited]:
-        own = "loops.py" if architecture.is_homework else "layers.py"
-        warn(f"{unused[0]} is edited, but a {architecture} network like this one runs {own}")
-    if edited and settings.engine == "numpy":
-        warn(f"{describe_edits(architecture)}, but the numpy engine runs the twin instead")
-    elif edited:
-        slower = engines.get(settings.engine, architecture) is engines.get("loops", architecture)
-        how = "; it runs as written, in the slower loops engine" * slower
-        warn(f"{describe_edits(architecture)}{how}. `fastbp check` tells more")

@@ -1,6 +1,6 @@
 """Getting the equations through Numba. This file does not import it, so the NumPy twin need not."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -15,3 +15,12 @@ def njit(function: Function) -> Function:
     """
     WAITING.append(function)
     return function
+
+
+def njit_lambdas(table: Mapping[str, Any]) -> None:
+    """`njit` for the lambdas in a table of named tuples. Cached kernels need their names apart."""
+    for name, entry in table.items():
+        for field, value in entry._asdict().items():
+            if getattr(value, "__name__", None) == "<lambda>":
+                value.__name__ = value.__qualname__ = f"{name}_{field}"
+                njit(value)

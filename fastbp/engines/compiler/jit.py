@@ -95,9 +95,13 @@ def _short_error(message: str) -> Exception:
     place = re.search(rf'({names})(?:", line |:| \()(\d+)', message)
     before = message[: place.start()] if place else message
     innermost = re.split(r"Failed in nopython mode pipeline.*", before)[-1]
-    lines = [line.strip(" >") for line in innermost.splitlines()]
+    lines = [line.strip().removeprefix(">>> ") for line in innermost.splitlines()]
     lines = [line for line in lines if line and not line.startswith(("File ", "During:"))]
-    cause = " ".join(lines[: 2 if lines and lines[0].endswith(":") else 1])[:300]
+    cause = " ".join(lines[: 2 if lines and lines[0].endswith(":") else 1])
+    cause = re.sub(r"No implementation of .*? found for signature:", "It has no version of", cause)
+    cause = cause.partition(" Raised from")[0][:300]
+    if "Cannot determine Numba type of <class 'function'>" in cause:
+        cause = cause.partition(":")[0] + ". A function of your own needs @njit on the line above."
     name, line = (place[1], int(place[2])) if place else (edits.EDITED[0], None)
     return edits.error_at(name, line, "cannot be compiled by Numba", cause, compiled=True)
 
