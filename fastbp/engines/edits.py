@@ -47,6 +47,13 @@ def edited(architecture: Architecture) -> dict[str, str]:
     return {name: LOADED[name] for name in EDITED if name in files}
 
 
+def followed(architecture: Architecture, engine: str) -> dict[str, str]:
+    """Like `edited`, for the files that this engine runs."""
+    if engine == "numpy":
+        return {name: LOADED[name] for name in EDITED if name not in LOOPS_FILES}
+    return edited(architecture)
+
+
 def changed_since_import() -> list[str]:
     touched = (name for name in SHIPPED if (FOLDER / name).stat().st_mtime_ns != _SAVED_AT[name])
     return [name for name in touched if fingerprint(name) != LOADED[name]]
@@ -65,7 +72,7 @@ def blamed(files: Architecture | Iterable[str], compiled: bool = False) -> Itera
     """
     try:
         yield
-    except (EditError, MemoryError):
+    except (EditError, MemoryError, SyntaxError):
         raise
     except Exception as error:
         suspects = edited(files) if isinstance(files, Architecture) else files

@@ -27,7 +27,7 @@ class Record(NamedTuple):
 class Learner:
     def __init__(self, data: PreparedData, settings: Settings) -> None:
         theta = starting_weights(data, settings)
-        self.settings = settings
+        self.settings, self.starting_theta = settings, theta
         self.status: str | None = None  # None while it may train on
         self.position = Position(0, theta, settings.method.new_state(theta, settings))
         self.record = Record(History(), NO_POINT, theta, NO_POINT, theta)

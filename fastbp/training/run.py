@@ -104,9 +104,11 @@ class Run:
         """Weights in training's units, as a network of this run."""
         scaling, architecture = self.description["scaling"], self.architecture
         theta = scaling.fold(architecture, theta) if scaling else theta
-        followed = {} if self.settings.engine == "numpy" else edits.edited(architecture)
+        followed = edits.followed(architecture, self.settings.engine)
         known = self.description | {"settings": self.settings.plain(), "edits": followed}
-        return Network.from_theta(architecture, theta, **known | description)
+        network = Network.from_theta(architecture, theta, **known | description)
+        network.starting_theta = self.checkpoint.learner.starting_theta.astype(np.float64)
+        return network
 
     def _network(self, theta: Floats, epoch: int) -> Network:
         curves = {"train": self.train_loss, "validation": self.validation_loss}
