@@ -18,7 +18,8 @@ class Point(NamedTuple):
     train_loss: float
     validation_loss: float
     # What networks and epochs are chosen by. It is the validation loss, except that each of
-    # several targets is measured against its own spread, so that their units do not matter.
+    # several targets is measured against its own spread, so that their units do not matter,
+    # and that it is rounded to the least amount that matters.
     score: float
 
 

@@ -1,31 +1,124 @@
-"""Training a run once more, to see its network on the way."""
+"""Training a run once more, to see what went on along the way.
 
-from collections.abc import Iterator
+x and t are always the run's training set. Training repeats bit for bit, so nothing here is an
+approximation.
+"""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastbp.base.blockwise import Blockwise
+from fastbp.base.samples import Floats
+from fastbp.engines import vectorized
 from fastbp.model.network import Network
 from fastbp.training.data import PreparedData
 from fastbp.training.learner import Learner
+from fastbp.training.losses import measure_points
+from fastbp.training.methods import Position, descent
 from fastbp.training.run import Run
 from fastbp.training.sets import Sets
 from fastbp.training.workers import Workers
 
+GRADIENT_SAMPLES = 200
+
 
 def replay(
-    run: Run, x: ArrayLike, t: ArrayLike, frames: int = 40, like: Network | None = None
-) -> Iterator[tuple[int, Network]]:
-    """(epoch, network) from the start to T, at growing gaps.
+    run: Run, x: ArrayLike, t: ArrayLike, frames: int = 40, like: Network | None = None,
+    past_best: bool = False,
+) -> Iterator[tuple[int, Network]]:  # fmt: skip
+    """(epoch, network) at growing gaps, from the start to T or, with `past_best`, to the end.
 
-    x and t are the run's training set. The networks take their column names from `like`.
+    The networks take their column names from `like`.
     """
     names = {name: getattr(like, name) for name in ("columns", "target", "targets") if like}
-    settings = run.settings.but(patience=None)
-    sets = Sets.check(x, t, None, run.checkpoint.sample_weight, settings.output, run.last)
-    data = PreparedData.prepare(sets, settings)
+    end = int(run.epochs[-1]) if past_best else run.best_epoch
+    epochs = sorted({*_growing_epochs(end, frames), run.best_epoch})
+    for epoch, theta in zip(epochs, _weights_at(run, _prepared(run, x, t), epochs), strict=True):
+        yield epoch, run.network_at(theta, **names)
+
+
+def gradient_sizes(run: Run, x: ArrayLike, t: ArrayLike) -> tuple[list[int], Floats]:
+    """Some epochs, and at each of them the size of each layer's gradient: epochs × layers.
+
+    The size is the root mean square of ∂E_d/∂w over the layer's weights and over some samples d,
+    without the penalty and in the units of training.
+    """
+    data, architecture = _prepared(run, x, t), run.architecture
+    x, t, _ = data.training.take(slice(None, None, -(-data.rows // GRADIENT_SAMPLES)))
+    epochs, f, sizes = _growing_epochs(int(run.epochs[-1]), 40), architecture.functions, []
+    for theta in _weights_at(run, data, epochs):
+        layers = architecture.split(theta.astype(np.float64))
+        with np.errstate(all="ignore"):  # the weights of a diverging run are huge
+            o, h = vectorized.forward(layers, f, x.astype(np.float64))
+            deltas = vectorized.deltas(layers, f, o, h, f.delta(o[-1], h[-1], t.T))
+            squares = [
+                np.mean(np.mean(delta**2, axis=0) * np.mean(below**2, axis=0))
+                for delta, below in zip(deltas, h, strict=False)
+            ]
+        sizes.append(np.sqrt(squares))
+    return epochs, np.array(sizes)
+
+
+class Steps(NamedTuple):
+    """The state at the start, and after each step of (7)."""
+
+    epochs: Floats  # with fractions, for steps within an epoch
+    thetas: Floats  # in the units of training
+    train_loss: Floats
+
+
+def single_steps(run: Run, x: ArrayLike, t: ArrayLike, epochs: float) -> Steps:
+    """The steps of a run's first `epochs`. A diverging run is followed while its loss is finite."""
+    if not run.settings.method.USES_ETA:
+        raise ValueError(f"{run.settings.optimizer} takes no steps of (7), so none can be shown")
+    data, settings = _prepared(run, x, t), run.settings
+    position, in_order = Learner(data, settings).position, settings.but(shuffle=False)
+    reached, thetas = [0.0], [position.theta]
+    with np.errstate(all="ignore"), Blockwise(1, stop=np.zeros(1, bool)) as pool:
+        for epoch, batch, share in itertools.takewhile(
+            lambda _: reached[-1] < epochs, _batches(run, data.rows)
+        ):
+            # One step is an epoch over a training set that holds just its batch.
+            only_batch = replace(data, training=data.training.take(batch))
+            before = Position(epoch, position.theta, position.state)
+            (position,), _ = descent.advance(
+                only_batch, [in_order], [before], np.ones(1, bool), pool
+            )
+            reached.append(epoch + share)
+            thetas.append(position.theta)
+        snapshots = np.array(thetas)[:, None]
+        loss = measure_points(data, [settings], np.array(reached), snapshots, pool)[:, 0, 1]
+    finite = np.logical_and.accumulate(np.isfinite(loss))
+    return Steps(np.array(reached)[finite], snapshots[finite, 0], loss[finite])
+
+
+def _batches(run: Run, D: int) -> Iterator[tuple[int, np.ndarray, float]]:
+    """For each step: the epochs before it, its samples, and the share of its epoch that it ends."""
+    B = run.settings.batch(D)
+    for epoch in range(run.ended_at):
+        (order,) = descent.orders(D, run.settings, epoch, 1)
+        for first in range(0, D, B):
+            yield epoch, order[first : first + B], min(first + B, D) / D
+
+
+def _growing_epochs(last: int, count: int) -> list[int]:
+    return np.unique(np.geomspace(1, last + 1, count).round() - 1).astype(int).tolist()
+
+
+def _prepared(run: Run, x: ArrayLike, t: ArrayLike) -> PreparedData:
+    sets = Sets.check(x, t, None, run.checkpoint.sample_weight, run.settings.output, run.last)
+    return PreparedData.prepare(sets, run.settings)
+
+
+def _weights_at(run: Run, data: PreparedData, epochs: Iterable[int]) -> Iterator[Floats]:
+    # The losses are known already, so only the last one is measured again.
+    settings = run.settings.but(patience=None, record_every=run.settings.epochs)
     learner, workers = Learner(data, settings), Workers(data, settings.thread_count)
-    epochs = np.unique(np.geomspace(1, run.best_epoch + 1, frames).round() - 1).astype(int)
-    for epoch in epochs.tolist():
+    for epoch in epochs:
         workers.advance([learner], epoch, None)
-        yield epoch, run.network_at(learner.position.theta, **names)
+        yield learner.position.theta

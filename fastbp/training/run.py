@@ -18,9 +18,18 @@ from fastbp.model.diagnosis import DEAD_OUTPUT, output_is_dead
 from fastbp.model.network import Network
 from fastbp.training.data import PreparedData
 from fastbp.training.history import Point
-from fastbp.training.learner import Learner
+from fastbp.training.learner import Learner, negligible_loss
 from fastbp.training.sets import Sets
 from fastbp.training.settings import Settings
+from fastbp.training.starting import two_digits
+
+
+class Diverged(TrainingError):
+    """`result` is the run or the search, whose loss curves show what happened."""
+
+    def __init__(self, message: str, result: Any = None) -> None:
+        super().__init__(message)
+        self.result = result
 
 
 class Checkpoint(NamedTuple):
@@ -46,6 +55,9 @@ class Run:
     architecture: Architecture
     description: dict[str, Any]  # what its networks know of the data
     checkpoint: Checkpoint
+    negligible_loss: float  # a fall by less than this does not count when T is chosen
+    safer_eta: float | None  # for a diverged run, the η to try instead
+    dead_from_the_start: bool
 
     @classmethod
     def of(cls, learner: Learner, data: PreparedData) -> "Run":
@@ -56,6 +68,13 @@ class Run:
             settings = settings.but(stop_after=record.last.epoch)
         elif learner.usable and output_is_dead(architecture, record.best_theta, data.training.x):
             status = "dead"
+        dead_from_the_start = status == "dead" and output_is_dead(
+            architecture, learner.starting_theta, data.training.x
+        )
+        safer_eta = None
+        if status == "diverged" and settings.eta:
+            safe = settings.method.safe_eta(data, settings) or settings.eta
+            safer_eta = min(safe, two_digits(settings.eta / 10))
         points = record.history.including(record.best, record.last).T.copy()
         return cls(
             settings,
@@ -68,6 +87,9 @@ class Run:
             architecture=architecture,
             description=data.description(),
             checkpoint=Checkpoint(learner, data.validation, data.sample_weight),
+            negligible_loss=negligible_loss(data),
+            safer_eta=safer_eta,
+            dead_from_the_start=dead_from_the_start,
         )
 
     @property
@@ -86,19 +108,29 @@ class Run:
         """The network after the last epoch, or the last sound one of a diverged run."""
         return self._network(self.checkpoint.learner.record.last_theta, max(self.epochs, default=0))
 
-    def checked(self) -> "Run":
-        """This run, as the answer to a call: raises if it diverged, and warns if it is dead."""
-        if self.status == "dead":
-            warn(f"{DEAD_OUTPUT}; try other starts, a smaller eta or the linear output")
+    def checked(self, result: Any = None) -> "Run":
+        """This run, as the answer to a call: raises if it diverged, and warns if it is dead.
+
+        `result` is the search that it is the best of, if there is one.
+        """
+        if self.dead_from_the_start:
+            warn(
+                f"{DEAD_OUTPUT}. It was so from the start, so no eta can help; "
+                "try other starts or the linear output"
+            )
+        elif self.status == "dead":
+            warn(f"{DEAD_OUTPUT}. It died in training; try a smaller eta or the linear output")
         if self.status != "diverged":
             return self
-        eta, advice = self.settings.eta, "" if self.settings.scale else ", or turn scaling on"
-        if not self.ended_at or eta is None:
-            raise TrainingError(f"the loss overflows; try smaller starting weights or lam{advice}")
-        raise TrainingError(
-            f"training diverged at epoch {self.ended_at:,} with eta = {eta:g}; "
-            f"try a smaller eta, such as {eta / 10:g}{advice}"
-        )
+        advice = "" if self.settings.scale else ", or turn scaling on"
+        if self.ended_at and self.safer_eta:
+            message = (
+                f"training diverged at epoch {self.ended_at:,} with eta = {self.settings.eta:g}; "
+                f"try a smaller eta, such as {self.safer_eta:g}{advice}"
+            )
+        else:
+            message = f"the loss overflows; try smaller starting weights or lam{advice}"
+        raise Diverged(message, result or self)
 
     def network_at(self, theta: Floats, **description: Any) -> Network:
         """Weights in training's units, as a network of this run."""

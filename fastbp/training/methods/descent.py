@@ -85,10 +85,10 @@ def advance(
         np.array([position.state.moments for position in positions]),
         positions[0].state.bias_correction.copy(),
     )
-    orders, rows = _orders(data.rows, settings, done, count), np.cumsum(recorded) * recorded - 1
+    order, rows = orders(data.rows, settings, done, count), np.cumsum(recorded) * recorded - 1
     epochs = Slice(
         done + 1,
-        orders,
+        order,
         rates(settings, done, count),
         rows,
         pool.stop,
@@ -119,7 +119,7 @@ def rates(settings: Settings, done: int, count: int) -> Floats:
     return cosine * cosine
 
 
-def _orders(D: int, settings: Settings, done: int, count: int) -> NDArray[np.uint32]:
+def orders(D: int, settings: Settings, done: int, count: int) -> NDArray[np.uint32]:
     if not settings.shuffle or settings.batch(D) == D:  # a full batch has no order to speak of
         return np.arange(D, dtype=np.uint32)[None]
     from fastbp.engines.shuffling import sample_orders

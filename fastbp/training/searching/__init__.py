@@ -101,7 +101,7 @@ def run_search(
     except KeyboardInterrupt:
         raise Interrupted(result(None) if any(m.usable for m in race.learners) else None) from None
     found = result(sets)
-    found.best.checked()
+    found.best.checked(found)
     if len(found.members) < average:
         warn(f"only {len(found.members)} networks did not diverge, so only those are averaged")
     return found

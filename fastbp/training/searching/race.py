@@ -7,6 +7,7 @@ change nothing.
 import math
 from collections.abc import Callable, Iterable
 
+from fastbp.model.diagnosis import output_is_dead
 from fastbp.training.history import next_recorded
 from fastbp.training.learner import Learner
 from fastbp.training.searching.grid import Grid
@@ -16,7 +17,6 @@ from fastbp.training.workers import Workers
 ROUNDS = (1 / 16, 1 / 4)  # shares of T
 GOING_ON = 0.4  # the share of networks that survives a round
 HOPELESS = 10  # times the leader's loss
-EXACT = 1e-12  # a loss below this share of t² leaves nothing to look for
 
 
 class Race:
@@ -61,11 +61,20 @@ class Race:
 
     def _look_further(self) -> list[Settings]:
         leader = ranking(self.learners)[0]
-        if leader.score <= EXACT * self.data.typical_loss:
+        if leader.score == 0 or self._all_start_dead():
             return []
         if leader.record.best.epoch == 0 or not leader.usable:  # every η so far only did harm
             return self.grid.extend_past(leader.settings.but(eta=min(self.grid.etas), lam=0.0))
         return self.grid.extend_past(leader.settings)
+
+    def _all_start_dead(self) -> bool:
+        """No gradient ever reaches such networks, so no other η could help."""
+        return all(
+            output_is_dead(
+                self.data.architecture(m.settings), m.starting_theta, self.data.training.x
+            )
+            for m in self.learners
+        )
 
     def _drop_laggards(self) -> None:
         ranked = ranking(m for m in self.learners if not m.status)
@@ -82,8 +91,12 @@ class Race:
 
 
 def ranking(learners: Iterable[Learner]) -> list[Learner]:
-    """The best on validation first; the diverged last, by their η."""
-    return sorted(learners, key=lambda m: (0, m.score) if m.usable else (1, m.settings.eta))
+    """The best on validation first, and of equals the quickest; the diverged last, by their η."""
+
+    def rank(m: Learner) -> tuple[float, ...]:
+        return (0, m.score, m.record.best.epoch) if m.usable else (1, m.settings.eta or 0)
+
+    return sorted(learners, key=rank)
 
 
 def _drop(learners: Iterable[Learner]) -> None:
