@@ -2,7 +2,10 @@
 
 import gzip
 import io
+import math
+import random
 import sys
+from decimal import Decimal
 
 import numpy as np
 import openpyxl
@@ -10,7 +13,7 @@ import pandas as pd
 import pytest
 
 from fastbp.base import limits
-from fastbp.tables import bulk, training_data
+from fastbp.tables import reading, training_data
 from tests.helpers import python
 from tests.table_helpers import names, notes, numbers
 
@@ -143,7 +146,7 @@ def test_large_tables_are_read_in_bulk_as_they_are_row_by_row(read, monkeypatch,
     )  # fmt: skip
     text = text.replace("\n2021-07-01", "\n\n2021-07-01").replace("diesel", "diesel" + " " * seed)
     by_row = read(text)
-    monkeypatch.setattr(bulk, "LEAST_LINES", 1)
+    monkeypatch.setattr(reading, "LINES_FOR_BULK", 1)
     monkeypatch.setattr("fastbp.tables.lines.PIECE_BYTES", 3000)
     monkeypatch.setattr("fastbp.tables.parsing.parse", None)
     in_bulk = read(text)
@@ -151,3 +154,46 @@ def test_large_tables_are_read_in_bulk_as_they_are_row_by_row(read, monkeypatch,
     assert in_bulk.lines.tolist() == by_row.lines.tolist()
     for one, other in zip(in_bulk.cells, by_row.cells, strict=True):
         assert one.texts(slice(None)) == other.texts(slice(None))
+
+
+def hard_numbers(rng, count):
+    """Long and short numbers, and those that lie within a digit of halfway between two floats."""
+    for _ in range(count):
+        value = rng.gauss(0, 1) * 10 ** rng.randint(-8, 18)
+        halfway = (Decimal(value) + Decimal(math.nextafter(value, math.inf))) / 2
+        yield from [repr(value), f"{value:.18e}", f"{value:.3f}", f"{value * 1e30:+.4E}"]
+        yield from [f"{halfway:.{rng.randint(15, 21)}e}", f"{2**52 + rng.getrandbits(51)}.5"]
+    yield from ["-0", "5.", ".5", "1e22", "1e23", "9007199254740993", "18446744073709551617"]
+
+
+def test_a_large_tables_numbers_are_rounded_as_python_rounds_them(read, monkeypatch):
+    cells = list(hard_numbers(random.Random(0), 10_000))
+    monkeypatch.setattr("fastbp.tables.parsing.parse", None)
+    table = read("k,y\n" + "".join(f"1,{cell}\n" for cell in cells))
+    assert table.cells[1].values.tobytes() == np.array(list(map(float, cells))).tobytes()
+
+
+@pytest.mark.parametrize("separator", ",;\t -")
+def test_any_cells_are_split_in_bulk_as_they_are_row_by_row(read, monkeypatch, separator):
+    odd = ["", " ", "-", "1e", "1e5", "1.2.3", "1,5", '"1,5"', ' "2.5" ', '"5" pipe', 'a"b', "é"]
+    odd += ['"a""b"', '""', '"', "1 ", "--1", "#", "7 8", "\t", "inf", "1e999", "-.", "NA", "1;2"]
+
+    def outcome(text, decimal):
+        try:
+            table = read(text, separator=separator, decimal=decimal, header=1)
+            texts = [cells.texts(slice(None)) for cells in table.cells]
+            return table.lines.tolist(), texts, numbers(training_data(table, "y", ["a"]))
+        except ValueError as error:
+            return str(error)
+
+    for seed in range(100):
+        rng = random.Random(seed)
+        rows = [[str(rng.randrange(99)), str(k), "p"] for k in range(20)]
+        rows[rng.randrange(20)][rng.randrange(3)] = rng.choice(odd)
+        rows[10] = rng.choice([rows[10], rows[10], rows[10][:2], [], ["", "", ""]])
+        text = rng.choice(["\n", "\r\n"]).join(map(separator.join, ["ayn", *rows]))
+        decimal = rng.choice([None, ".", ","])
+        by_row = outcome(text, decimal)
+        with monkeypatch.context() as patch:
+            patch.setattr(reading, "LINES_FOR_BULK", 1)
+            assert outcome(text, decimal) == by_row, seed

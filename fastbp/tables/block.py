@@ -27,7 +27,7 @@ class Block:
     """The shape of the commonest rows. Its methods compare any row with that shape."""
 
     def __init__(self, rows: list[Row], dialect: Dialect, missing: Missing) -> None:
-        self.rows, self.dialect = rows, dialect
+        self.rows, self.dialect, self.missing = rows, dialect, missing
         self.look = cache(lambda cell: Look.GAP if cell in missing.marks else look_of(cell))
         self.fit = cache(self._fit)
         uncommented = [row for row in rows if not row.text.startswith(COMMENT_MARKS)]

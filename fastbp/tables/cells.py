@@ -41,10 +41,10 @@ class Cells:
         return self.text[rows].to_pylist()
 
     def where(self, keep: NDArray[np.bool_]) -> "Cells":
+        """The text of these rows."""
         bits = pa.py_buffer(np.packbits(keep, bitorder="little"))
         mask = pa.Array.from_buffers(pa.bool_(), len(keep), [None, bits])
-        values = None if self.values is None else self.values[keep]
-        return Cells(lambda: self.text.filter(mask), values)
+        return Cells(lambda: self.text.filter(mask))
 
     @property
     def empty(self) -> NDArray[np.bool_]:
@@ -70,18 +70,26 @@ class Cells:
         return chunks[-1].dictionary.to_pylist(), codes
 
     def plain_numbers(self, decimal: str | None, missing: Sequence[str]) -> Floats | None:
-        """Correctly rounded values, or None unless every cell is a plain number or a gap.
-
-        With no `decimal` mark, only whole numbers are plain.
-        """
         if self.values is not None:
             return self.values
-        text = self.text
-        if (values := _converted(text, decimal)) is None:
-            gaps = pc.match_substring_regex(text, PLACEHOLDER)
-            gaps = pc.or_(gaps, pc.is_in(text, value_set=strings(missing)))
-            values = _converted(pc.if_else(gaps, strings(["nan"])[0], text), decimal)
-        return None if values is None or np.isinf(values).any() else values
+        # A word in the first rows spares the search through all the others.
+        if plain_numbers(self.text[:SAMPLE], decimal, missing) is None:
+            return None
+        return plain_numbers(self.text, decimal, missing)
+
+
+def plain_numbers(
+    text: pa.ChunkedArray, decimal: str | None, missing: Sequence[str]
+) -> Floats | None:
+    """Correctly rounded values, or None unless every cell is a plain number or a gap.
+
+    With no `decimal` mark, only whole numbers are plain.
+    """
+    if (values := _converted(text, decimal)) is None:
+        gaps = pc.match_substring_regex(text, PLACEHOLDER)
+        gaps = pc.or_(gaps, pc.is_in(text, value_set=strings(missing)))
+        values = _converted(pc.if_else(gaps, strings(["nan"])[0], text), decimal)
+    return None if values is None or np.isinf(values).any() else values
 
 
 def _converted(text: pa.ChunkedArray, decimal: str | None) -> Floats | None:

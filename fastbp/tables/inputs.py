@@ -53,7 +53,7 @@ class Rows:
 
     def describe_gaps(self) -> str:
         causes = [
-            f"{cause} {on_lines(self.table.lines[rows].tolist())}"
+            f"{cause} {on_lines(self.table.lines[rows])}"
             for cause, rows in list(self.gaps.items())[:5]
         ]
         return "; ".join(causes) + ("; and more" if len(self.gaps) > 5 else "")

@@ -81,7 +81,8 @@ def gaps_in(table: Table, column: int, is_numeric: bool, strict: bool = True) ->
     if is_numeric and (strict or table.plain_numbers(column)):
         return np.isnan(table.numbers(column).values)
     texts, codes = table.texts(column)
-    return np.array([look_of(t) is Look.GAP if is_numeric else not t for t in texts])[codes]
+    is_gap = np.array([look_of(text) is Look.GAP if is_numeric else not text for text in texts])
+    return is_gap[codes] if is_gap.any() else np.zeros(len(table), bool)
 
 
 def _holds_ids(table: Table, column: int) -> bool:

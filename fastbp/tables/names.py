@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+from numpy.typing import NDArray
+
 
 def quoted(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
-def listed(items: Sequence[object], most: int = 20) -> str:
+def listed(items: Sequence[object] | NDArray, most: int = 20) -> str:
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(map(str, items[:most])) + more
 
@@ -20,7 +22,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def on_lines(lines: Sequence[int]) -> str:
+def on_lines(lines: Sequence[int] | NDArray) -> str:
     return f"on line{'s' * (len(lines) > 1)} {listed(lines, 10)}"
 
 

@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fastbp.base import limits
 from fastbp.base.files import StrPath
 from fastbp.model.columns import tidied
 from fastbp.tables.dialects import SEPARATORS
 from fastbp.tables.layout import Layout, Request, find_layout
-from fastbp.tables.lines import Row
+from fastbp.tables.lines import Row, Text
 from fastbp.tables.memory import Memory
 from fastbp.tables.names import counted, default_name, on_lines, quoted
 from fastbp.tables.notation import MARKS, Look, Missing, proven_marks
@@ -17,7 +17,11 @@ from fastbp.tables.numbers import Notation
 from fastbp.tables.source import Source, open_source
 from fastbp.tables.table import Table
 
+if TYPE_CHECKING:
+    from fastbp.tables.parsing import Columns
+
 COLUMNS = 2 * limits.INPUTS
+LINES_FOR_BULK = 5_000  # fewer are read as quickly row by row
 
 
 def read_table(
@@ -116,11 +120,7 @@ def _notation(layout: Layout, stored: str | None, given: str | None, memory: Mem
 def _table(
     name: str, source: Source, layout: Layout, request: Request, notation: Notation, like: Memory
 ) -> Table:
-    from fastbp.tables.bulk import parse_in_bulk
-    from fastbp.tables.parsing import parse
-
-    columns = parse_in_bulk(source.text, layout, notation.decimal, as_text=request.every_row)
-    cells, lines, left_out = columns or parse(source.text, layout)
+    cells, lines, left_out = _split(source.text, layout, notation.decimal, request.every_row)
     given = (layout.header.cells if layout.header else []) + [""] * layout.width
     while len(cells) > 1 and not given[len(cells) - 1] and cells[-1].empty.all():
         cells.pop()  # what a separator at the end of each line makes
@@ -138,6 +138,17 @@ def _table(
     )
     table.notes = [_describe(table, source, layout), *_describe_left_out(layout, left_out)]
     return table
+
+
+def _split(text: Text, layout: Layout, decimal: str | None, as_text: bool) -> "Columns":
+    from fastbp.tables.parsing import parse
+
+    if layout.last_line - layout.first_line >= LINES_FOR_BULK and layout.width > 1:
+        from fastbp.tables.bulk import parse_in_bulk
+
+        if columns := parse_in_bulk(text, layout, decimal, as_text):
+            return columns
+    return parse(text, layout)
 
 
 def _describe(table: Table, source: Source, layout: Layout) -> str:

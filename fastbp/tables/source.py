@@ -17,7 +17,7 @@ import numpy as np
 
 from fastbp.base import limits
 from fastbp.base.files import StrPath
-from fastbp.tables.lines import Text
+from fastbp.tables.lines import PIECE_BYTES, Text
 
 MEMORY_PER_BYTE = 6  # the bytes, their decoded copy and the columns, with some to spare
 GZIP, PARQUET, WORKBOOKS = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -93,9 +93,20 @@ def _as_utf8(data: bytes | mmap.mmap, encoding: str | None) -> tuple[bytes | mma
 
 
 def _with_line_ends(data: bytes | mmap.mmap) -> bytes | mmap.mmap:
-    if data.find(b"\r", 0) >= 0 and re.search(rb"\r(?!\n)", data):
+    if _has_lone_return(data):
         data = re.sub(rb"\r\r\n|\r\n?", b"\n", data)
     return data if data[-1:] == b"\n" else b"".join([data, b"\n"])
+
+
+def _has_lone_return(data: bytes | mmap.mmap) -> bool:
+    """Whether a CR stands without an LF. A regular expression is slow on a large Windows file."""
+    if data.find(b"\r", 0) < 0:
+        return False
+    array = np.frombuffer(data, np.uint8)
+    pieces = (array[start : start + PIECE_BYTES + 1] for start in range(0, len(data), PIECE_BYTES))
+    return data[-1:] == b"\r" or any(
+        ((piece[:-1] == ord("\r")) & (piece[1:] != ord("\n"))).any() for piece in pieces
+    )
 
 
 def _read_file(path: StrPath) -> bytes | mmap.mmap:
