@@ -119,6 +119,10 @@ def test_every_column_comes_through_and_text_stays_text(predict):
     ]
 
 
+def test_a_dash_for_a_gap_comes_through_as_it_is(predict):
+    assert predict(SHOPS, "shop,a,b\nA,-,-\nB,2,3\n", "").out.splitlines()[1] == "A,-,-,"
+
+
 def test_only_its_own_unchanged_output_is_replaced_unasked(predict):
     out = Path("o.csv")
     predict(SHOPS, "a,b\n1,2\n", "--out o.csv")

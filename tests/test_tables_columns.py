@@ -40,6 +40,11 @@ def test_numbers_are_never_categories_however_many_placeholders_they_have(column
         assert "left out 'x': mostly empty" in notes(column(cells, missing=[word]))
 
 
+def test_a_few_measurements_among_more_kinds_of_placeholder_are_a_question(column):
+    with pytest.raises(ValueError, match='--missing="ND" --missing="BDL" --missing="trace"'):
+        column(["ND", "BDL", "trace", "1.2", "ND", "3.4"] * 5)
+
+
 @pytest.mark.parametrize("count", [10, 2000])
 def test_a_missing_mark_that_is_a_number_matches_by_value(column, count):
     data = column(["1.5", "-999.00", "2.5", "-999"] * count, missing=["-999"])

@@ -38,6 +38,13 @@ FILES = {
     "octave": "% made on 3 May\n% a b y\n{a} {b} {y}",
     "prose above": PROSE + "a,b,y\n{a},{b},{y}",
     "much prose above": PROSE * 10 + "a b y\n{a} {b} {y}",
+    "a long legend": "a,b,y\n{a},{b},{y}\n\n" + "A line of the legend\n" * 100,
+    "empty rows below": "a,b,y\n{a},{b},{y}\n" + ",,\n" * 1000,
+    "units spelled out": "time,a,b,y\nUTC,degrees_north,a.u.,m s-1\n{time},{a},{b},{y}",
+    "numbers about the sensors": "time,a,b,y\nHeight,2,10,50\nUnit,C,C,C\n{time},{a},{b},{y}",
+    "a row for the whole period": "time,a,b,y\n{time},{a},{b},{y}\nAnnual,4,5,6",
+    "numbered columns": "who,a,b,y\n1,2,3,4\nS{k},{a},{b},{y}",
+    "a mean and a deviation": "who,a,b,y\nS{k},{a},{b},{y}\nAverage:,4,5,6\nSt. Dev.,1,1,1",
     "an open quote in a comment": '# pipe,"5\na,b,y\n{a},{b},{y}',
     "a logger": "time,a,b,y\nTS,V,V,degC\n,Avg,Avg,Avg\n{time},{a},{b},{y}",
     "a campbell logger": (
@@ -115,6 +122,11 @@ def test_text_above_a_table_without_a_header(read, above):
     assert "left out the text above the data" in notes(data)
 
 
+def test_a_long_table_below_a_long_preamble_is_read_from_its_start(read):
+    text = "A remark, with no mark before it\n" * 2000 + written("a,b,y\n{a},{b},{y}", values(6000))
+    assert numbers(training_data(read(text), "y")) == values(6000)
+
+
 def test_what_is_left_out_is_named(read):
     said = notes(
         training_data(read(written("Title\n" + FILES["a total and a source"], values(30))))
@@ -153,10 +165,32 @@ def test_rows_that_only_resemble_other_text_are_data(read, text):
     assert len(training_data(read(text), inputs=["x"]).samples.t) == 20
 
 
+@pytest.mark.parametrize(("label", "rows"), [("Texas", 31), ("All states", 30)])
+def test_a_sum_in_one_column_makes_a_total_only_with_such_a_label(read, label, rows):
+    text = "state,count,rate\n" + "".join(f"S{k},{k},{k % 7}.5\n" for k in range(30))
+    assert len(training_data(read(f"{text}{label},435,3.4\n")).samples.t) == rows
+
+
+def test_rows_of_text_are_a_table_with_few_numbers_or_none(read):
+    rows = "red,big,p\nblue,small,q\n" * 10
+    table = read("Survey,2020\ncolour,size,kind\n" + rows)
+    assert (table.names, len(table)) == (["colour", "size", "kind"], 20)
+    assert len(read("colour,age,kind\n" + "red,,p\nblue,3,q\nred,,p\n" * 10)) == 30
+
+
+def test_names_that_recur_are_numbered(read):
+    text = written("a,error,b,error\n{k},{a},{b},{y}", values(30))
+    data = training_data(read(text))
+    assert names(data) == ["a", "error #1", "b", "error #2"]
+    again = matching_rows(read(text, expected=names(data)), data.columns, data.target)
+    assert again.x[:, 1:].tolist() == [[a, b] for a, b, _ in values(30)]
+
+
 def test_names_that_are_years_or_hold_spaces(read):
     years = training_data(read("land,2018,2019,2020,2021\np,5,7,2,1\nq,6,9,8,3\n"))
     assert names(years) == ["2018", "2019", "2020", "2021"]
     assert read("Time (s)   Air temp\n0.5   21.5\n1.5   22.5\n").names == ["Time (s)", "Air temp"]
+    assert read("t (s) h (m)\n0.5 21.5\n1.5 22.5\n").names == ["t (s)", "h (m)"]
 
 
 @pytest.mark.parametrize("first", ["land,1990,2000,2015", "sample,410,435,510"])

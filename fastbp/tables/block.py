@@ -36,6 +36,9 @@ class Block:
         longest = max((len(row.cells) for row in uncommented), default=1)
         self.judged = _spread(uncommented, min(ROWS_JUDGED, max(6, CELLS_JUDGED // longest)))
         self.with_values = [row for row in self.judged if self._value_length(row)]
+        if _is_text_below_a_title(self.with_values, self.judged, dialect):
+            self.judged = [row for row in self.judged if row not in self.with_values]
+            self.with_values = []
         widths = Counter(len(row.cells) for row in self.with_values or self.judged)
         self.width = max(widths, key=lambda width: (widths[width], width), default=0)
         self.typical = [r for r in self.with_values or self.judged if len(r.cells) == self.width]
@@ -109,7 +112,23 @@ class Block:
         """Whether the row is data, perhaps with a few faulty cells."""
         values, words = self.fit(row)
         faulty = len(row.cells) == self.width and values >= len(words) > 0
+        faulty = faulty and row.filled_width > self.filled_width / 2 and not self.has_label(row)
         return (self.is_typical(row) or faulty) and not self.is_comment(row)
+
+    def might_be_data(self, row: Row) -> bool:
+        """Whether nothing in the row speaks against it, though it has only gaps or lacks a cell."""
+        values, words = self.fit(row)
+        if words or self.is_comment(row):
+            return False
+        if len(row.cells) == self.width:  # unless it is a title with separators after it
+            return self.width == 1 or row.filled_width > 1 or " " not in row.cells[0]
+        return bool(values) and 2 * len(row.cells) > self.width
+
+    def has_label(self, row: Row) -> bool:
+        """Whether a word such as `Height` or `Annual` starts the row, where data has a date."""
+        label = row.cells[0]
+        is_word = self.look(label) is Look.WORD and not any(map(str.isdecimal, label))
+        return is_word and self.value_columns.get(0) is Look.DATE
 
     def is_comment(self, row: Row) -> bool:
         """`#12` and `#N/A` start rows of data; `# note` and a commented-out `#1.5` do not."""
@@ -155,6 +174,14 @@ class Block:
         return sum(
             len(c) + 1 for c, look in zip(row.cells, looks, strict=True) if look is not Look.WORD
         )
+
+
+def _is_text_below_a_title(with_values: list[Row], rows: list[Row], dialect: Dialect) -> bool:
+    """Whether the only row with a value is a title, such as `Survey,2020`, above rows of text."""
+    if len(with_values) != 1 or dialect.separator == " ":
+        return False
+    widths = Counter(len(row.cells) for row in rows if row.line > with_values[0].line)
+    return any(width > 1 and count >= 10 for width, count in widths.items())
 
 
 def _spread(items: Sequence[T], most: int) -> list[T]:

@@ -13,19 +13,16 @@ SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": 
 HEAD_LINES, TAIL_LINES = 300, 60  # a longer text is judged by its two ends
 SAMPLE_BYTES = 200_000  # for each end, unless that is fewer than
 LEAST_LINES = 12
-_LEADING_COMMENTS = re.compile(rb"(?:(?:[#%*!@][^\n]*|\r?)\n)*")
 
 Sample = list[tuple[int, bytes]]  # runs of whole lines, each with the number of its first
 
 
-def sample_lines(text: Text, first: int, last: int) -> Sample:
-    """All these lines if they are few, or else their head and their tail."""
+def sample_lines(text: Text, first: int, last: int, scale: int = 1) -> Sample:
+    """All these lines if they are few, or else their head and their tail, `scale` times as long."""
     start, end = text.offset(first), text.offset(last + 1)
-    comments = _LEADING_COMMENTS.match(text.data, start, end)
-    comment_lines = comments[0].count(b"\n") if comments and comments.end() < end else 0
     affordable = max(LEAST_LINES, SAMPLE_BYTES * (last - first + 1) // max(1, end - start))
-    head_end = first + comment_lines + min(HEAD_LINES, affordable)
-    tail_start = last - min(TAIL_LINES, affordable)
+    head_end = first + scale * min(HEAD_LINES, affordable)
+    tail_start = last - scale * min(TAIL_LINES, affordable)
     if head_end >= tail_start or end - start < SAMPLE_BYTES / 4:
         return [(first, text.data[start:end])]
     head, tail = text.between(first, head_end), text.between(tail_start, last)

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from fastbp.model.columns import Vocabulary
 from fastbp.tables.block import Block
-from fastbp.tables.lines import COMMENT_MARKS, Row
+from fastbp.tables.lines import COMMENT_MARKS, Row, Text
 from fastbp.tables.names import counted, quoted
 from fastbp.tables.notation import Look
 
@@ -15,8 +15,11 @@ MOST_REMARKS = 5
 _UNIT = re.compile(
     r"[(\[].*[)\]]|.*[°%$€£µμ²³^].*|\w{1,6}/\w{1,6}|[kMmcnuhd]?(m[23]?|g|s|[lL]|V|A|W|Wh|Pa|Hz|N|J)"
     r"|[CKF]|(?i:deg.{0,6}|min|h|sec|bar|mbar|psi|pp[mb]|rpm|ft|lbs?|mph|volts?|ohms?|units?"
-    r"|percent|seconds|meters|celsius|usd|eur|utc|ts|rn|avg|smp|tot|max|\d+[sdn])"
+    r"|percent|seconds|meters|celsius|usd|eur|utc|ts|rn|avg|smp|tot|max|\d+[sdn]"
+    r"|degrees?[_ ]\w+|a\.?u\.?|counts|\w+ \w+-[123])"
 )
+_WEKA_START = re.compile(rb"(?:\s*+%.*)*+\s*+@")  # only comments come before the declarations
+_WEKA_DATA = re.compile(rb"^[ \t]*@data\b", re.IGNORECASE | re.MULTILINE)
 _ATTRIBUTE = re.compile(r"""\s*@attribute\s+(?:'([^']*)'|"([^"]*)"|([^\s{]+))""", re.IGNORECASE)
 
 
@@ -27,6 +30,7 @@ def as_header(block: Block, row: Row) -> Row | None:
     if block.is_spaced:  # there, names may hold spaces or be set apart by other means
         text = row.text.lstrip("#%/ \t").rstrip()
         spellings = [re.split(r"\s*[,;]\s*", text), *spellings, re.split(r"\s\s+|\t", text)]
+        spellings.append(re.split(r"\s+(?![\s(\[])", text))  # `time (s) height (m)`
         if cells[0] in COMMENT_MARKS or cells[0].endswith(":"):
             spellings.append(cells[1:])
     widths = {block.width, block.filled_width}
@@ -49,6 +53,15 @@ def _has_row_names(block: Block, header: Row) -> bool:
     rows = [row for row in block.rows if row.line > header.line and len(row.cells) == block.width]
     if len(header.cells) == 1 and not header.text.startswith(block.dialect.quote):
         return False  # a single word is a title
+    if len({row.cells[0] for row in rows[:10]}) < len(rows[:10]):
+        return False
+    is_quoted = header.text.startswith(block.dialect.quote)
+    if (
+        block.dialect.separator == ","
+        and not is_quoted
+        and all(r.cells[-1].isdecimal() for r in rows)
+    ):
+        return False  # the extra cell may be the end of `1,200` or `1,5`
     # Row numbers rise, but so do years under a title that happens to have as many words.
     numbers = [int(row.cells[0]) for row in rows[:10] if re.fullmatch(r"\d{1,9}", row.cells[0])]
     counts = len(numbers) == len(rows[:10]) > 0 and numbers[0] < 1000
@@ -197,11 +210,12 @@ def _refuse_possible_header(block: Block, above: list[Row], first: Row) -> None:
             )
 
 
-def weka_header(data: bytes) -> Row | None:
+def weka_header(text: Text, first: int, last: int) -> Row | None:
     """The names that an ARFF file declares, as a row on its `@data` line."""
-    found = re.search(rb"(?im)^\s*?@data\b", data) if b"@" in data else None
+    start, end = text.offset(first), text.offset(last + 1)
+    found = _WEKA_START.match(text.data, start, end) and _WEKA_DATA.search(text.data, start, end)
     if not found:
         return None
-    lines = data[: found.end()].decode().split("\n")
+    lines = text.data[start : found.end()].decode().split("\n")
     names = ["".join(name.groups("")) for name in map(_ATTRIBUTE.match, lines) if name]
-    return Row(len(lines), names, lines[-1]) if names else None
+    return Row(first + len(lines) - 1, names, lines[-1]) if names else None

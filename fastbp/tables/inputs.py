@@ -1,7 +1,7 @@
 """From cells to a network's inputs, once it is known how each column is encoded."""
 
 import csv
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,7 +17,7 @@ from fastbp.tables.names import counted, listed, listed_in_quotes, on_lines, quo
 from fastbp.tables.notation import MISSING
 from fastbp.tables.numbers import Notation
 from fastbp.tables.table import Table
-from fastbp.tables.totals import MENTIONS_TOTAL, grand_total_rows, subtotal_rows
+from fastbp.tables.totals import total_rows
 
 BLOCK_VALUES = 100_000  # of x, which stay in a core's cache while they are filled in
 
@@ -75,18 +75,6 @@ class Rows:
             skipped = counted(len(keep) - len(samples.t), "row")
             self.notes.append(f"skipped {skipped} of {len(keep):,}: {self.describe_gaps()}")
         return TableData(samples, tuple(columns), target, self.notes)
-
-
-def total_rows(table: Table, inputs: Iterable[Floats], t: Floats) -> NDArray[np.bool_]:
-    """The rows whose numbers show them to be totals or subtotals."""
-    found = np.zeros(len(t), bool)
-    found[grand_total_rows(inputs, t)] = True
-    for cells in table.cells:
-        if cells.values is None and MENTIONS_TOTAL.search(" ".join(cells.sample)):
-            texts, codes = cells.distinct
-            labelled = np.array([bool(MENTIONS_TOTAL.search(text)) for text in texts])[codes]
-            found[subtotal_rows(t, labelled)] = True
-    return found
 
 
 def _compacted(x: Floats, keep: NDArray[np.bool_]) -> Floats:

@@ -14,6 +14,7 @@ from fastbp.tables.notation import Look, look_of, proven_marks
 from fastbp.tables.table import Table
 
 CATEGORIES = 50  # the most that a text column may have, unless it is asked for
+PLACEHOLDERS = 5  # the most different words that are expected among numbers
 
 _ID_NAME = re.compile(r".+[ _.-](?i:id)|.*[a-z]I[Dd]")  # `customer_id`, `CustomerId`
 _ROW_NAME = re.compile(r"(id|index|idx|row|row[ ._]?names?|record|#|unnamed: 0)\.?|n[or]\.", re.I)
@@ -70,10 +71,10 @@ def holds_numbers(table: Table, column: int) -> bool:
         texts |= set(table.cells[column].distinct[0][:1000])
     looks = Counter(map(look_of, texts - set(table.missing.marks)))
     numbers, words = looks[Look.NUMBER], looks[Look.WORD] + looks[Look.AMOUNT] + looks[Look.DATE]
-    if numbers < max(1, words):
-        return False
     # Codes, such as ticket numbers, mix whole numbers with many words. Measurements have fractions.
-    return words <= max(5, numbers / 10) or bool(proven_marks(texts))
+    if proven_marks(texts):
+        return words <= max(PLACEHOLDERS, numbers)
+    return max(1, words) <= numbers and words <= max(PLACEHOLDERS, numbers / 10)
 
 
 def gaps_in(table: Table, column: int, is_numeric: bool, strict: bool = True) -> NDArray[np.bool_]:

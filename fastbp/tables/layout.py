@@ -3,14 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import dropwhile
+from itertools import count, dropwhile
 
 from fastbp.tables import header as headers
 from fastbp.tables.block import Block
 from fastbp.tables.dialects import could_be_one_column, find_block, sample_lines
 from fastbp.tables.lines import Row, Text, rows_of
 from fastbp.tables.names import quoted
-from fastbp.tables.notation import Missing
+from fastbp.tables.notation import Look, Missing
 from fastbp.tables.totals import summary_rows
 
 LEAST_RIVAL_ROWS = 5  # a smaller table beside the main one is taken for details about it
@@ -70,6 +70,7 @@ def find_layout(text: Text, request: Request) -> Layout:
     for option, line in (("--header", request.header or 0), ("--lines", first)):
         if line > last:
             raise ValueError(f"{option}: there is no table from line {line} on")
+    last = max(text.last_filled_line(last), first, request.header or 0)
     block, header = _block_and_known_header(text, request, first, last)
     rows = [row for row in block.rows if not header or row.line > header.last_line]
     for row in rows:
@@ -93,6 +94,8 @@ def find_layout(text: Text, request: Request) -> Layout:
     above = [row for row in block.rows if row.line < start]
     if not header and not request.separator and could_be_one_column(block):
         _refuse_cut_numbers(rows[0], above, request)
+    if header and request.header is None:
+        _refuse_unnamed_values(block, header)
     return Layout(block, header, start, last, above, below)
 
 
@@ -100,15 +103,18 @@ def _block_and_known_header(
     text: Text, request: Request, first: int, last: int
 ) -> tuple[Block, Row | None]:
     """The header is known if the user gives its line, or if it declares or has expected names."""
-    sample = sample_lines(text, max(first, request.header or 1), last)
-    separator, declared = request.separator, None
-    if request.header is None and (declared := headers.weka_header(sample[0][1])):
-        declared.line += first - 1
-        if declared.line >= last:
+    start = max(first, request.header or 1)
+    declared = headers.weka_header(text, first, last) if request.header is None else None
+    if declared:
+        start = declared.line + 1
+        if start > last:
             raise ValueError("there is a header, but no rows below it")
-        sample = sample_lines(text, declared.line + 1, last)
     expected = request.expected if request.header != 0 else ()
-    block = find_block(sample, separator, request.decimal, request.missing, expected)
+    for scale in (4**k for k in count()):
+        sample = sample_lines(text, start, last, scale)
+        block = find_block(sample, request.separator, request.decimal, request.missing, expected)
+        if len(sample) == 1 or _skips_only_data(block, tail_start=sample[1][0]):
+            break
     if not request.header:
         return block, declared or headers.named_header(block, expected)
     head = text.between(request.header, request.header + 100)
@@ -116,6 +122,15 @@ def _block_and_known_header(
     if row is None:
         raise ValueError(f"--header: line {request.header} is blank")
     return block, headers.as_header(block, row) or row
+
+
+def _skips_only_data(block: Block, tail_start: int) -> bool:
+    """Whether the table runs on from the sample's head to its tail. If not, it needs more lines."""
+    rows = [row for row in block.rows if not block.is_comment(row)]
+    head = [row for row in rows if row.line < tail_start]
+    # The head's last row may be cut short, within a cell that spans lines.
+    edges = head[-2:-1] + rows[len(head) : len(head) + 1]
+    return len(edges) == 2 and all(block.is_data(row) or block.might_be_data(row) for row in edges)
 
 
 def _header_before(text: Text, first: int, block: Block) -> Row | None:
@@ -194,32 +209,33 @@ def _start(block: Block, rows: list[Row], run: _Run, header: Row | None, request
         start = run.data[0].line
         # Directly above may stand rows that are all gaps, or that lack a cell. They are data too.
         for row in reversed([row for row in run.above if row.line < start]):
-            if row.last_line + 1 < start or not _might_be_data(block, row):
+            if row.last_line + 1 < start or not block.might_be_data(row):
                 break
             start = row.line
         return start
     under = [row for row in rows if row.line > header.last_line]
     totals = [] if request.every_row else summary_rows(under[:3], block.rows)
     for row in under:
-        values, words = block.fit(row)
+        values = block.fit(row).values
         is_rule = row.line == header.last_line + 1 and ("---" in row.text or "===" in row.text)
         if block.is_comment(row) or row in totals or (is_rule and not values):
             continue
-        if values or _might_be_data(block, row):
-            return row.line
-        is_known = row.cells in request.units or headers.is_units(block, row)
-        if request.every_row and len(row.cells) == block.width and not is_known:
+        if values:
+            is_detail = block.has_label(row) or _numbers_the_columns(block, row)
+        else:
+            is_detail = not block.might_be_data(row)
+        if request.every_row and len(row.cells) == block.width:  # then a guess is not enough
+            is_remembered = row.cells in request.units and (is_detail or not values)
+            is_detail = is_remembered or (not values and headers.is_units(block, row))
+        if not is_detail:
             return row.line
     return (under or [header])[-1].last_line + 1
 
 
-def _might_be_data(block: Block, row: Row) -> bool:
-    values, words = block.fit(row)
-    if words or block.is_comment(row):
-        return False
-    if len(row.cells) == block.width:  # unless it is a title with separators after it
-        return block.width == 1 or row.filled_width > 1 or " " not in row.cells[0]
-    return bool(values) and 2 * len(row.cells) > block.width
+def _numbers_the_columns(block: Block, row: Row) -> bool:
+    """Agencies put 1, 2, 3, … below the names. As data, that would be a number among text."""
+    has_text = len(block.value_columns) < block.filled_width
+    return has_text and block.width > 2 and row.cells == [str(k + 1) for k in range(block.width)]
 
 
 def _below(block: Block, rows: list[Row], run: _Run) -> list[Row]:
@@ -229,9 +245,13 @@ def _below(block: Block, rows: list[Row], run: _Run) -> list[Row]:
     below = [row for row in rows[1:] if not typical or row.line > typical[-1].line]
 
     def is_faulty_data(row: Row) -> bool:
-        has_value = len(row.cells) == block.width and block.fit(row).values and not block.is_spaced
-        is_apart = row.after_blank or row in totals or block.is_comment(row)
-        return bool(has_value or block.is_data(row)) and not is_apart
+        if row.after_blank or row in totals or block.is_comment(row) or block.has_label(row):
+            return False
+        if len(row.cells) != block.width or block.is_spaced:
+            return block.is_data(row)
+        values, words = block.fit(row)
+        has_only_gaps = not words and row.filled_width > 1
+        return has_only_gaps or (values > 0 and row.filled_width > block.filled_width / 2)
 
     return list(dropwhile(is_faulty_data, below))  # such a row is reported, not left out
 
@@ -256,6 +276,16 @@ def _trailing_text(block: Block, rows: list[Row], run: _Run) -> list[Row]:
         if not is_text and not block.is_comment(row):
             end = k + 1
     return rows[end:]
+
+
+def _refuse_unnamed_values(block: Block, header: Row) -> None:
+    """A row that is longer than its header may be one in which `1,200` fell apart."""
+    for row in block.typical:
+        if any(block.look(cell) is Look.NUMBER for cell in row.cells[len(header.cells) :]):
+            raise ValueError(
+                f"line {row.line} has {len(row.cells)} cells, but the header on line {header.line} "
+                f"has {len(header.cells)}; mend it, or pass --header {header.line} if it is right"
+            )
 
 
 def _refuse_cut_numbers(first: Row, above: list[Row], request: Request) -> None:

@@ -77,6 +77,13 @@ class Text:
     def between(self, first: int, last: int) -> bytes:
         return self.data[self.offset(first) : self.offset(last + 1)]
 
+    def last_filled_line(self, last: int) -> int:
+        """The last up to this one that has more than separators. Excel may add a million such."""
+        for piece in reversed(self.pieces(1, last)):
+            if filled := self.data[piece.start : piece.end].rstrip(b",;\t \r\n"):
+                return piece.line + filled.count(b"\n")
+        return 0
+
     def pieces(self, first: int, last: int) -> list[Piece]:
         """Lines `first` to `last`, in pieces that can be read side by side."""
         start, end, found = self.offset(first), self.offset(last + 1), []

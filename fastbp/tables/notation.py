@@ -33,7 +33,7 @@ _DAY = (
     rf"\d{{1,4}}(?P<mark>[-/.])\d\d?(?P=mark)\d{{1,4}}|\d{{4}}[-/]\d\d|\d{{4}}[- ]?Q[1-4]"
     rf"|(\d\d?\.?[ -]?)?{_MONTH}[ -]?(\d\d?,?[ -])?\d{{2,4}}"
 )
-_TIME = r"\d\d?:\d\d(:\d\d([.:]\d+)?)?( ?[AP]M)?( ?(Z|UTC|GMT|[A-Z]{1,2}[SDE]T|[+-]\d\d(:?\d\d)?))?"
+_TIME = r"\d\d?:\d\d(:\d\d)?([.:]\d+)?( ?[AP]M)?( ?(Z|UTC|GMT|[A-Z]{1,2}[SDE]T|[+-]\d\d(:?\d\d)?))?"
 _DATE = re.compile(rf"({_DAY})([ T_:]\s*{_TIME})?|{_TIME}", re.IGNORECASE)
 
 

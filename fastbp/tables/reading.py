@@ -1,6 +1,7 @@
 """Reading a table: from a file to named columns of cells, with notes on what was done."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -124,7 +125,7 @@ def _table(
     given = (layout.header.cells if layout.header else []) + [""] * layout.width
     while len(cells) > 1 and not given[len(cells) - 1] and cells[-1].empty.all():
         cells.pop()  # what a separator at the end of each line makes
-    names = [tidied(given[k]) or default_name(k) for k in range(len(cells))]
+    names = _told_apart([tidied(given[k]) or default_name(k) for k in range(len(cells))])
     written = Memory(
         names,
         [row.cells for row in layout.units if len(row.cells) == layout.block.width],
@@ -138,6 +139,18 @@ def _table(
     )
     table.notes = [_describe(table, source, layout), *_describe_left_out(layout, left_out)]
     return table
+
+
+def _told_apart(names: list[str]) -> list[str]:
+    """Names that recur are numbered, as `error #1` and `error #2`."""
+    uses, seen, distinct = Counter(names), Counter[str](), []
+    for name in names:
+        numbered = name
+        while uses[name] > 1 and numbered in uses:
+            seen[name] += 1
+            numbered = f"{name} #{seen[name]}"
+        distinct.append(numbered)
+    return distinct
 
 
 def _split(text: Text, layout: Layout, decimal: str | None, as_text: bool) -> "Columns":

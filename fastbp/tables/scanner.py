@@ -79,7 +79,7 @@ def _byte(data: Bytes, at: int) -> int:
 
 @njit
 def _ends_cell(byte: int, separator: int) -> bool:
-    return byte == separator or byte == LINE_END or (separator == SPACE and byte == TAB)
+    return byte in (separator, LINE_END) or (separator == SPACE and byte == TAB)
 
 
 @njit

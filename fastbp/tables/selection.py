@@ -36,8 +36,9 @@ def training_data(
     named = [_position(table, name, "--inputs") for name in inputs or ()]
     if goal in [*named, *forced]:
         raise ValueError(f"{quoted(table.names[goal])} is the target, so it cannot be an input")
+    if repeated := [k for k, uses in Counter(named).items() if uses > 1]:
+        raise ValueError(f"--inputs names {quoted(table.names[repeated[0]])} twice")
     chosen, notes = _choose_inputs(table, goal, named, forced)
-    _require_distinct_names(table, [*chosen, goal])
     numeric = {k for k in chosen if k not in forced and holds_numbers(table, k)} | {goal}
     for k in sorted(numeric):
         _refuse_too_fine(table, k)
@@ -115,19 +116,6 @@ def _require_numeric_target(table: Table, goal: int) -> None:
         f"{table.source}: the target, {quoted(table.names[goal])}, holds {holds}; "
         + (remedy if numeric else "no column is numeric (does it need --separator?)")
     )
-
-
-def _require_distinct_names(table: Table, positions: list[int]) -> None:
-    in_table = Counter(table.names)
-    for position, uses in Counter(positions).items():
-        name = table.names[position]
-        if uses > 1:
-            raise ValueError(f"--inputs names {quoted(name)} twice")
-        if in_table[name] > 1:
-            raise ValueError(
-                f"{table.source}: {in_table[name]} columns are named {quoted(name)}; "
-                "rename them, or pass --no-header to go by their numbers"
-            )
 
 
 def _refuse_too_fine(table: Table, column: int) -> None:

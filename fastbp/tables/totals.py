@@ -9,15 +9,17 @@ from numpy.typing import NDArray
 
 from fastbp.base.samples import Floats
 from fastbp.tables.lines import Row
+from fastbp.tables.table import Table
 
 TOTAL = re.compile(
     r"(grand |sub-?)?(totals?|totale|totaal|sum|summe|suma|somme|(ins)?gesamt|合计|合計|итого"
-    r"|mean|average|avg|median|mittelwert|moyenne|std\.? ?(dev)?|stdev)\.?( ?\(.*\)| \d{4})? ?:?",
+    r"|mean|average|avg|median|mittelwert|durchschnitt|moyenne|promedio|variance"
+    r"|std|(st|std|standard)\.? ?(dev|deviation|err|error))\.?( ?\(.*\)| \d{4})? ?:?",
     re.IGNORECASE,
 )
 # Alone, one of these is as likely to be somebody's name or a place's code.
 _STATISTIC = re.compile(r"(min|max|minimum|maximum|count|n|sd|se|sem|range)\.?:?", re.IGNORECASE)
-MENTIONS_TOTAL = re.compile(r"total|\bsum|gesamt|ergebnis", re.IGNORECASE)
+_MENTIONS_TOTAL = re.compile(r"total|\bsum|\ball\b|gesamt|ergebnis", re.IGNORECASE)
 TOLERANCE = 2e-3  # a total may be that of unrounded numbers
 
 
@@ -33,7 +35,19 @@ def summary_rows(rows: list[Row], all_rows: list[Row]) -> list[Row]:
     return [row for row in found if uses[labels[row]] - (labels[row] in in_header) <= 1]
 
 
-def subtotal_rows(t: Floats, labelled: NDArray[np.bool_]) -> list[int]:
+def total_rows(table: Table, inputs: Iterable[Floats], t: Floats) -> NDArray[np.bool_]:
+    """The rows whose numbers show them to be totals or subtotals."""
+    found = np.zeros(len(t), bool)
+    found[_grand_total_rows(table, [*inputs, t])] = True
+    for cells in table.cells:
+        if cells.values is None and _MENTIONS_TOTAL.search(" ".join(cells.sample)):
+            texts, codes = cells.distinct
+            labelled = np.array([bool(_MENTIONS_TOTAL.search(text)) for text in texts])[codes]
+            found[_subtotal_rows(t, labelled)] = True
+    return found
+
+
+def _subtotal_rows(t: Floats, labelled: NDArray[np.bool_]) -> list[int]:
     """The labelled rows whose target is the sum of the unlabelled rows before or after them."""
     edges = [-1, *np.flatnonzero(labelled).tolist(), len(t)]
     groups = [t[start + 1 : end] for start, end in zip(edges, edges[1:], strict=False)]
@@ -47,21 +61,27 @@ def subtotal_rows(t: Floats, labelled: NDArray[np.bool_]) -> list[int]:
     return found if 2 * len(found) > len(edges) - 2 else []  # a few may agree by chance
 
 
-def grand_total_rows(inputs: Iterable[Floats], t: Floats) -> list[int]:
-    """The row, whatever its label, whose target and some input are the sums of all the others'."""
+def _grand_total_rows(table: Table, columns: list[Floats]) -> list[int]:
+    """The first or the last row, if it has the sum of all the others.
 
-    def sums_the_others(values: Floats, row: int) -> bool:
-        others = np.nan_to_num(np.delete(values, row))
-        # In a series that doubles, the last value is such a sum too, but only twice the next.
-        return _agree(values[row], others.sum()) and abs(values[row]) > 2.5 * np.abs(others).max()
-
-    with np.errstate(all="ignore"):
-        total = np.nansum(t)
-        for row in (0, len(t) - 1) if len(t) > 4 else ():
-            is_total = _agree(2 * t[row], total) and sums_the_others(t, row)
-            if is_total and any(sums_the_others(column, row) for column in inputs):
-                return [row]
+    One large row can match a sum by chance, so that takes two columns, or a label such as `All`.
+    """
+    for row in (0, len(table) - 1) if len(table) > 4 else ():
+        sums = sum(_is_sum_of_the_others(values, row) for values in columns)
+        labels = (cells[row] for cells in table.cells if cells.values is None)
+        if sums > 1 or (sums and any(map(_MENTIONS_TOTAL.search, labels))):
+            return [row]
     return []
+
+
+def _is_sum_of_the_others(values: Floats, row: int) -> bool:
+    # In a series that doubles, the last value is such a sum too, but only twice the next.
+    largest_term = abs(values[row]) / 2.5
+    if not largest_term > 0 or (np.abs(values[1:-1][:100]) >= largest_term).any():
+        return False  # as nearly all columns show at once
+    others = np.nan_to_num(np.delete(values, row))
+    with np.errstate(all="ignore"):
+        return _agree(values[row], others.sum()) and bool(np.abs(others).max() < largest_term)
 
 
 def _agree(value: float, total: float) -> bool:

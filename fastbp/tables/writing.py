@@ -117,7 +117,10 @@ def _values(values: NDArray) -> Iterable[str]:
 def _as_written(cells: list[str]) -> Iterable[str]:
     if _PLAIN_NUMBERS.fullmatch("\0".join(cells) + "\0"):
         return cells
-    safe = {cell: _quoted(cell if is_number(cell) else _harmless(cell)) for cell in set(cells)}
+    safe = {
+        cell: _quoted(cell if cell == "-" or is_number(cell) else _harmless(cell))
+        for cell in set(cells)
+    }
     return map(safe.__getitem__, cells)
 
 
