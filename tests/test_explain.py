@@ -1,11 +1,34 @@
 """`explain`: one sample through the equations."""
 
+import itertools
+import json
+import math
+import re
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import fastbp
+from fastbp.engines.activations import ACTIVATIONS
+from fastbp.engines.losses import LOSSES
+from fastbp.model.explanation import passes
+from fastbp.model.scaling import Scaling
 from tests import reference
-from tests.helpers import smooth_data
+from tests.helpers import python, smooth_data
+from tests.models import random_network
+
+CALCULATOR = {
+    "relu": lambda u: max(u, 0),
+    "leaky_relu": lambda u: max(u, 0.01 * u),
+    "tanh": math.tanh,
+    "sigmoid": lambda u: 1 / (1 + math.exp(-u)),
+    "silu": lambda u: u / (1 + math.exp(-u)),
+    "exp": math.exp,
+    "ln": math.log,
+}
+FAMILY = list(enumerate(itertools.product(ACTIVATIONS, LOSSES)))
 
 
 def test_explain_gives_the_values_worked_by_hand(fastbp_command):
@@ -19,6 +42,7 @@ def test_explain_gives_the_values_worked_by_hand(fastbp_command):
         7.5,
         1,
     ]
+    assert values["delta_j"] == [2, 0]
     assert (values["squared_error"], values["penalty"]) == (0.25, 0.25 * 9.5)
     assert values["gradient"] == {
         "w1": [[2.5, 4.5], [0.5, -0.5]],
@@ -39,6 +63,10 @@ def test_explain_gives_the_values_worked_by_hand(fastbp_command):
             "(10, 11)",
             "(12)",
             "b3 = 0.34375",
+            "o1[1] = 0.5 + 1·1 + 1·2 = 3.5",
+            "δ_1 = 1·2 = 2",
+            "δ_2 = 0, since o1[2] = -1 < 0",
+            "∂E_d/∂w1[1,2] = 2·0.25·1 + 2·2 = 4.5",
         )
     )
     assert "standardized" not in printed
@@ -62,3 +90,110 @@ def test_explain_works_in_the_units_of_training(fastbp_command):
         reference.summed_gradient(theta, steps.x[None], np.array([steps.t]), 0.01, "linear"),
         atol=1e-7,
     )
+
+
+def family_case(seed, activation, output):
+    """A network, often with scaling, and a sample for it. The first two are the homework's."""
+    rng = np.random.default_rng(seed)
+    I, K = rng.integers(1, 8), 6 if output == "softmax" or seed % 5 == 4 else 1
+    sizes = [I, *rng.integers(1, 9, size=1 if seed < 2 else seed % 3), K]
+    network, x = random_network(sizes, activation, output, seed), rng.normal(size=I)
+    t = rng.dirichlet(np.ones(K)) if output == "softmax" else rng.uniform(size=K)
+    if seed % 3 < 2:
+        scaling = Scaling.measure(3 * rng.normal(size=(9, I)) + 1, rng.normal(size=(9, K)), output)
+        network = network.but(scaling=scaling)
+    return network, x, t
+
+
+@pytest.mark.parametrize(("seed", "functions"), FAMILY, ids=str)
+def test_every_worked_line_comes_out_on_a_calculator(seed, functions):
+    network, x, t = family_case(seed, *functions)
+    found = fastbp.explain(network, x, t, eta=0.3, lam=0.2)
+    for text in (found.text(), found.text(everything=True)):
+        lines = re.findall(r"^ {9}.* = (.*) = (\S+)", text, re.MULTILINE)
+        assert len(lines) > 8
+        for formula, value in lines:
+            code = re.sub(
+                r"\[\d+ more: (.*?)\]", r"(\1)", re.sub(r"ln ([^ )]+)", r"ln(\1)", formula)
+            )
+            code = code.replace("·", "*").replace("−", "-").replace("²", "**2")
+            assert eval(code, CALCULATOR) == pytest.approx(float(value), 1e-4, 1e-4), formula
+    assert text.count(" new ") == len(network.theta)
+    np.testing.assert_array_equal(found.output, network.predict(x[None])[0])
+
+
+@pytest.mark.parametrize(("seed", "functions"), FAMILY, ids=str)
+def test_the_literal_loops_and_the_twin_explain_alike(seed, functions):
+    network, x, t = family_case(seed, *functions)
+    arguments = network.architecture, network.theta, x[None], t[None], 0.3, 0.2
+    literal, twin = (passes.run(*arguments, as_written) for as_written in (True, False))
+    np.testing.assert_equal(tuple(literal), tuple(twin))
+
+
+@pytest.mark.parametrize(("seed", "functions"), FAMILY[::3], ids=str)
+def test_the_step_is_the_one_that_training_takes(seed, functions):
+    network, x, t = family_case(seed, *functions)
+    network, rule = network.but(scaling=None), {"eta": 0.03, "lam": 0.2}
+    run = fastbp.train(
+        x[None], t[None], initial=network, epochs=1, scale=False, **rule, engine="numpy"
+    )
+    stepped = [layer.stepped for layer in fastbp.explain(network, x, t, **rule).layers]
+    np.testing.assert_equal(stepped, run.last.layers)
+
+
+def test_a_large_network_takes_a_few_screens():
+    network = random_network([300, *[100] * 20, 10], "tanh", "softmax")
+    lines = fastbp.explain(network, np.ones(300), 3).text().splitlines()
+    assert len(lines) < 200
+    assert max(map(len, lines)) < 160
+    assert "Layers 3 to 19 are left out. --all shows them." in lines
+
+
+def test_the_command_takes_labels_and_several_targets(fastbp_command):
+    random_network([2, 3, 3], output="softmax", classes=["cat", "dog", "emu"]).save("classes.json")
+    values = fastbp_command("explain classes.json --at 1,2 --target dog --json")
+    assert values["t"] == [0, 1, 0]
+    assert values["error"] == pytest.approx(-math.log(values["y"][1]))
+    random_network([2, 2]).save("two.json")
+    assert fastbp_command("explain two.json --at 1,2 --target -3,4 --json")["t"] == [-3, 4]
+    for line, message in [
+        ("classes.json --at 1,2 --target cow", "not one of the classes"),
+        ("two.json --at 1,2 --target 3", "t has 1 values, but the network has 2 outputs"),
+        ("two.json --at 1,2 --target 3,nan", "t has NaN"),
+        ("two.json --at 1,2", "--target"),
+        ("two.json --at 1e200,2 --target 3,4", "overflow"),
+        ("two.json --at 1,2 --target 3,4 --start", "does not hold its starting weights"),
+    ]:
+        assert message in fastbp_command("explain " + line, status=2).err
+
+
+@pytest.mark.parametrize(
+    ("file", "activation", "shipped", "edit"),
+    [
+        ("loops.py", "relu", "h = relu(total)", "h = max(0.5 * total, total)"),
+        ("layers.py", "leaky_relu", "= f.activation(total)", "= max(0.5 * total, total)"),
+    ],
+)
+def test_an_edit_shows(file, activation, shipped, edit, tmp_path):
+    package = Path(fastbp.__file__).parent
+    shutil.copytree(package, tmp_path / "fastbp", ignore=shutil.ignore_patterns("*.nb?"))
+    path, step = tmp_path / "fastbp" / "engines" / file, "gradient[p], rate)"
+    text = path.read_text(encoding="utf-8")
+    assert shipped in text and step in text
+    path.write_text(text.replace(shipped, edit).replace(step, step + " + 10"), encoding="utf-8")
+    network = fastbp.Network.from_layers([([[1], [-1]], [0, 0]), ([[1, 1]], [0])], activation)
+    network.save(tmp_path / "simd.json")
+    network.but(settings={"engine": "numpy"}).save(tmp_path / "numpy.json")
+    program = """if True:
+        import json, fastbp
+        edited, twin = (
+            fastbp.explain(fastbp.load(name), [4], 2, eta=1) for name in ("simd.json", "numpy.json")
+        )
+        print(json.dumps([edited.plain(), twin.plain(), edited.text()]))
+    """
+    variables = {"NUMBA_DISABLE_JIT": "1", "PYTHONPATH": str(tmp_path)}
+    edited, twin, text = json.loads(python("-c", program, env=variables, cwd=tmp_path).stdout)
+    assert (edited["layers"][0]["h"], edited["y"], edited["output"]) == ([4, -2], 2, 2)
+    assert edited["layers"][1]["stepped"]["b"] == [10]
+    assert f"{file} is edited" in text and ", but the edit gives -2" in text
+    assert twin["y"] == twin["output"] > 3.9  # a network that the twin trained stays with the twin

@@ -19,6 +19,7 @@ from fastbp.engines.losses import LOSSES
 from fastbp.model.columns import Column
 from tests.exported import onnx_session, run_program, through_c, through_onnx
 from tests.helpers import smooth_data
+from tests.models import random_network
 
 # Each would end a comment, splice two lines or fail the build, if it were copied into the source.
 COLUMNS = (
@@ -97,15 +98,6 @@ def test_refusals_write_nothing(case, tmp_path, monkeypatch, capsys, arguments, 
     assert export(*arguments) == 2
     assert message in capsys.readouterr().err
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
-
-
-def random_network(sizes, activation="relu", output="linear", seed=0, **description):
-    rng = np.random.default_rng(seed)
-    layers = [
-        (rng.normal(size=(units, below)) * 2 / np.sqrt(below), rng.normal(size=units))
-        for below, units in itertools.pairwise(sizes)
-    ]
-    return Network.from_layers(layers, activation, output, **description)
 
 
 @pytest.mark.parametrize(

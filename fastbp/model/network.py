@@ -144,6 +144,11 @@ class Network(Description):
     def output_names(self) -> list[str]:
         return [str(name) for name in self.classes or self.targets or [self.target]]
 
+    @property
+    def title(self) -> str:
+        activation = f" {self.activation}" if self.hidden else ""
+        return f"A {self.architecture}{activation} network with a {self.output} output"
+
     def __repr__(self) -> str:
         activation = f" {self.activation}" * (self.activation != "relu" and self.hidden > 0)
         return f"<Network {self.architecture}{activation}, {self.output} output>"
