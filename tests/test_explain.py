@@ -110,7 +110,7 @@ def test_every_worked_line_comes_out_on_a_calculator(seed, functions):
     network, x, t = family_case(seed, *functions)
     found = fastbp.explain(network, x, t, eta=0.3, lam=0.2)
     for text in (found.text(), found.text(everything=True)):
-        lines = re.findall(r"^ {9}.* = (.*) = (\S+)", text, re.MULTILINE)
+        lines = re.findall(r"^ {9}.* = (.*) = (\S+)(?:    .*)?$", text, re.MULTILINE)
         assert len(lines) > 8
         for formula, value in lines:
             code = re.sub(
@@ -119,7 +119,7 @@ def test_every_worked_line_comes_out_on_a_calculator(seed, functions):
             code = code.replace("·", "*").replace("−", "-").replace("²", "**2")
             assert eval(code, CALCULATOR) == pytest.approx(float(value), 1e-4, 1e-4), formula
     assert text.count(" new ") == len(network.theta)
-    np.testing.assert_array_equal(found.output, network.predict(x[None])[0])
+    np.testing.assert_array_equal(found.output, network.predict(x[None], engine="numpy")[0])
 
 
 @pytest.mark.parametrize(("seed", "functions"), FAMILY, ids=str)
@@ -139,6 +139,25 @@ def test_the_step_is_the_one_that_training_takes(seed, functions):
     )
     stepped = [layer.stepped for layer in fastbp.explain(network, x, t, **rule).layers]
     np.testing.assert_equal(stepped, run.last.layers)
+
+
+@pytest.mark.parametrize("shape", [{"hidden": 3}, {"layers": (3, 2), "activation": "tanh"}])
+def test_the_starting_weights_are_those_of_the_run(shape, fastbp_command):
+    x, t = smooth_data(20, 2)
+    x, t = 100 * x + 7, 30 * t
+    settings = shape | {"epochs": 1, "shuffle": False, "seed": 5, "start": 2, "engine": "numpy"}
+    run = fastbp.train(x, t, **settings)
+    run.last.save("m.json")
+    errors = [
+        fastbp.explain(fastbp.load("m.json"), *sample, start=True).output - sample[1]
+        for sample in zip(x, t, strict=True)
+    ]
+    assert np.mean(np.square(errors)) == pytest.approx(run.train_loss[0], 1e-12)
+    assert run.train_loss[1] != pytest.approx(run.train_loss[0], 1e-3)
+    assert (
+        "at its starting weights"
+        in fastbp_command("explain m.json --at 1,2 --target 3 --start").out
+    )
 
 
 def test_a_large_network_takes_a_few_screens():

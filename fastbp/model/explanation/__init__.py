@@ -41,13 +41,14 @@ def explain(
         network = Network.from_theta(architecture, listed, **network.description())
     else:
         theta = scaling.unfold(architecture, network.theta) if scaling else network.theta.copy()
-    output = np.ravel(network.predict(raw_x))
+    engine = None if edits.EDITED or network.edits else "numpy"  # one row is not worth compiling
+    output = np.ravel(network.predict(raw_x, engine=engine))
     # The twin gives the same bits as the literal loops, and is far quicker than they are in plain
     # Python. But it knows nothing of their edits, so it runs only a network that it trained.
     as_written = bool(edits.edited(architecture)) and trained.get("engine") != "numpy"
     with edits.blamed(architecture), np.errstate(all="ignore"):
         values = passes.run(architecture, theta, x, t, eta, lam, as_written)
-    if not np.isfinite(np.r_[values.error, values.gradient, values.stepped]).all():
+    if not np.isfinite(np.r_[values.error, values.penalty, values.gradient, values.stepped]).all():
         raise ValueError("this sample makes the loss or a gradient overflow")
 
     kind = HomeworkExplanation if architecture.is_homework else Explanation

@@ -22,7 +22,7 @@ Lines = Iterator[str]
 WIDTH, INDENT = 100, 9 * " "
 WHOLE_LAYER, UNITS_SHOWN = 4, 3  # of a layer with more units than the first, show the second
 WHOLE_NETWORK, LAYERS_AT_EACH_END = 5, 2
-FITTED = 1e-12  # an error below this leaves nothing to learn from
+FITTED = 1e-9  # an error below this leaves nothing to learn from
 
 
 class Steps(ABC):
