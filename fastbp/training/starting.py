@@ -39,8 +39,8 @@ def spreads(data: PreparedData, settings: Settings) -> list[float]:
         each = [settings.spread or HOMEWORK_SPREAD] * (len(settings.layers) + 1)
     else:
         # Each unit's o then has a deviation of about 1, however wide and deep the network is.
-        gain = ACTIVATIONS[settings.activation].gain
-        each = [1 / math.sqrt(two_digits(data.x_powers[0]))]
+        gain = ACTIVATIONS[settings.activation].gain if settings.layers else 1.0
+        each = [math.sqrt(gain / two_digits(data.x_powers[0]))]
         each += [gain / math.sqrt(below + 1) for below in settings.layers]
     return [*each[:-1], LAST_LAYER * each[-1]]
 
@@ -64,6 +64,9 @@ def _random_weights(data: PreparedData, architecture: Architecture, settings: Se
         at_rest = float(architecture.functions.activation(np.float64(0)))
         for w, b in drawn[1:] if at_rest else ():
             b -= at_rest * np.array([math.fsum(row) for row in w.tolist()])
+        if architecture.output == "relu":  # an output that starts below 0 would never learn
+            drawn[-1].w[:] *= LAST_LAYER
+            drawn[-1].b[:] = two_digits(data.t_power**0.5)
         theta = join(part for layer in drawn for part in layer)
     if theta.shape != (architecture.parameter_count,):  # kernels would read past its end
         raise ValueError(f"starting_weights gave {theta.size} weights for a {architecture} network")

@@ -9,6 +9,7 @@ from fastbp import engines
 from fastbp.base import randomness
 from fastbp.base.blockwise import Blockwise
 from fastbp.base.samples import Floats
+from fastbp.engines.activations import ACTIVATIONS
 from fastbp.engines.architecture import Architecture
 from fastbp.engines.job import Slice
 from fastbp.engines.optimizers import MOMENTS
@@ -43,15 +44,38 @@ def safe_eta(data: PreparedData, settings: Settings) -> float:
     B = settings.batch(data.rows)
     if settings.optimizer == "adam":
         return two_digits(min(0.001 * B**0.5, 0.01))
-    # The loss curves with |∂y/∂θ|², which grows with the inputs and N, and also with the target
-    # once the weights have grown to fit it.
-    if data.architecture(settings).is_homework:
-        curvature = data.x_power * (1 + sum(settings.layers) * spreads(data, settings)[0] ** 2)
+    # Momentum repeats each sample's step ten times over. A large batch's steps it also steadies.
+    inertia = 10 if settings.optimizer == "momentum" else 1
+    if data.architecture(settings).is_homework:  # its weights start small, and grow much further
+        curvature, margin = (
+            _homework_curvature(data, settings),
+            inertia * (1 + (B - 1) / 12) / 0.015,
+        )
     else:
-        curvature = data.x_power + sum(settings.layers) / 4
-    curvature = max(curvature, (data.x_power * data.t_power) ** 0.5) + 10 * settings.lam
-    eta = 0.015 / curvature / (1 + (B - 1) / 12)
-    return two_digits(eta / 10 if settings.optimizer == "momentum" else eta)
+        curvature, margin = _general_curvature(data, settings), (inertia + (B - 1) / 7) / 0.04
+    return two_digits(1 / (curvature + 10 * settings.lam) / margin)
+
+
+def _homework_curvature(data: PreparedData, settings: Settings) -> float:
+    """One sample's loss curves with |∂y/∂θ|².
+
+    That grows with the inputs and N, and with the target once the weights have grown to fit it.
+    """
+    at_start = data.x_power * (1 + sum(settings.layers) * spreads(data, settings)[0] ** 2)
+    return max(at_start, (data.x_power * data.t_power) ** 0.5)
+
+
+def _general_curvature(data: PreparedData, settings: Settings) -> float:
+    """The same for L layers, each of which grows by the L-th root of what the targets need."""
+    architecture, L = data.architecture(settings), len(settings.layers) + 1
+    curvature = data.x_power * (1 + sum(settings.layers) / 4 / data.x_powers[0])
+    if architecture.loss.squared:
+        t_power = data.t_power * architecture.outputs
+        curvature = max(curvature, L * data.x_power ** (1 / L) * t_power ** (1 - 1 / L))
+    else:
+        curvature /= 4  # cross-entropy curves at most a quarter as much as a squared error
+    gain = ACTIVATIONS[settings.activation].gain if settings.layers else 1.0
+    return curvature / gain**0.5  # an activation that needs more gain is flatter
 
 
 def new_state(theta: Floats, settings: Settings) -> State:
