@@ -1,5 +1,4 @@
 """The public name of reporting/figures/."""
 
-from fastbp.reporting.figures import animate, fit, loss, network, search
-
-__all__ = ["animate", "fit", "loss", "network", "search"]
+from fastbp.reporting.figures import *  # noqa: F403
+from fastbp.reporting.figures import __all__ as __all__

@@ -1,5 +1,7 @@
 """The search: validation loss over η and λ, and what became of the starts."""
 
+import math
+import textwrap
 from collections import defaultdict
 from typing import Any
 
@@ -9,6 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from fastbp.reporting.figures import style
+from fastbp.reporting.figures.curves import loss_units
+from fastbp.tables.names import counted
 from fastbp.training.run import Run
 from fastbp.training.searching import Search
 from fastbp.training.searching.failure_causes import SOLVED, count_causes
@@ -17,7 +21,9 @@ MOST_LABELLED_CELLS, MOST_TICKS = 100, 12
 
 
 @style.default_settings()
-def search(found: Search, target: str = "t", solved_below: float | None = None) -> style.Picture:
+def search(
+    found: Search, target: str | None = None, solved_below: float | None = None
+) -> style.Picture:
     """The best start of each η and λ. With `solved_below`, also how many starts got below that."""
     if solved_below is None:
         picture, (left,) = style.panels()
@@ -28,7 +34,7 @@ def search(found: Search, target: str = "t", solved_below: float | None = None) 
     return picture
 
 
-def _cells(axes: Axes, found: Search, target: str) -> None:
+def _cells(axes: Axes, found: Search, target: str | None) -> None:
     winner = found.best.settings
     cells: dict[tuple[float, float], list[Run]] = defaultdict(list)
     for run in found.runs:
@@ -40,16 +46,20 @@ def _cells(axes: Axes, found: Search, target: str) -> None:
         for cell, runs in cells.items()
         if (sound := [run.best.validation_loss for run in runs if run.status != "diverged"])
     }
-    # Shades go by rank: the losses may span thirty decades or three percent.
-    ranks = sorted(set(losses.values()))
+    # Shades follow the losses as they are printed, on a log scale of at least a factor of 2.
+    least = found.best.negligible_loss
+    logs = {cell: math.log(max(float(f"{loss:.3g}"), least)) for cell, loss in losses.items()}
+    lowest = min(logs.values(), default=0.0)
+    span = max(max(logs.values(), default=0.0) - lowest, math.log(2))
     look: dict[str, Any]
     for cell, runs in cells.items():
         column, row = etas.index(cell[0]), lams.index(cell[1])
         if cell in losses:
-            shade = 1 - ranks.index(losses[cell]) / max(1, len(ranks) - 1)
+            shade = 1 - (logs[cell] - lowest) / span
             look = {"facecolor": colormaps[style.SEQUENTIAL](shade), "edgecolor": "white"}
             early = all(run.status in ("dropped", "diverged") for run in runs)
-            text = style.number(losses[cell]) + "\ndropped" * early
+            text = "≈ 0" if losses[cell] < least else style.number(losses[cell])
+            text += "\ndropped" * early
         else:
             shade, text = 1.0, "diverged"
             look = {"facecolor": "white", "edgecolor": "#cccccc", "hatch": "//"}
@@ -66,7 +76,7 @@ def _cells(axes: Axes, found: Search, target: str) -> None:
         places = np.arange(len(values))[:: -(-len(values) // MOST_TICKS)]
         axis.set_ticks(places, [style.number(values[place]) for place in places])
     axes.set(xlim=(-0.5, len(etas) - 0.5), ylim=(-0.5, len(lams) - 0.5))
-    title = f"Best validation loss ({style.squared_units(target)}); lighter is lower"
+    title = f"Best validation loss ({loss_units(found.best, target)})"
     style.label(axes, title, "learning rate η" if winner.eta else "lm has no η", "penalty λ")
     if not winner.eta:
         axes.set_xticks([])
@@ -75,10 +85,10 @@ def _cells(axes: Axes, found: Search, target: str) -> None:
 def _causes(axes: Axes, found: Search, solved_below: float) -> None:
     causes = count_causes(found, solved_below)
     colours = [style.GREEN if cause == SOLVED else style.GREY for cause in causes]
-    bars = axes.bar(
-        [cause.replace(" ", "\n", 1) for cause in causes], list(causes.values()), color=colours
-    )
+    names = [textwrap.fill(cause, 11) for cause in causes]
+    bars = axes.bar(names, list(causes.values()), color=colours)
+    axes.locator_params("y", integer=True)
     axes.bar_label(bars)
     axes.margins(y=0.1)
-    title = f"What became of the {sum(causes.values())} starts at the chosen η and λ"
+    title = f"What became of {counted(sum(causes.values()), 'start')} at the chosen η and λ"
     style.label(axes, title, y="starts")

@@ -10,6 +10,8 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backend_bases import RendererBase
+from matplotlib.cm import ScalarMappable
+from matplotlib.colorbar import Colorbar
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
@@ -21,9 +23,13 @@ from fastbp.reporting.figures.isolation import default_settings
 BLUE, ORANGE, GREEN, PURPLE, RED, SKY = (
     "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9",
 )  # fmt: skip
+COLOURS = (BLUE, ORANGE, GREEN, PURPLE, RED, SKY)
+DASHES = ("-", "--", "-.", ":", (0, (6, 1, 1, 1, 1, 1)))
 INK, GREY = "#222222", "#999999"
 SEQUENTIAL, DIVERGING = "viridis", "PuOr_r"
 DPI = 120
+ROW_HEIGHT = 4.6  # inches
+MOST_PANELS = 6
 MAKER = "fastbp"  # written into each picture, so that a later run knows it from the user's own
 LONGEST_NAME = 28
 
@@ -45,22 +51,58 @@ class Picture(Figure):
     _repr_png_ = png
 
 
-def panels(count: int = 1, width: float = 7.2, key: float = 0.0) -> tuple[Picture, list[Axes]]:
-    """A row of axes, with `key` inches below for a legend.
+def panels(
+    count: int = 1, width: float = 7.2, key: float = 0.0, rows: int = 1
+) -> tuple[Picture, list[Axes]]:
+    """Axes in one or more rows, with `key` inches below for a legend.
 
     Margins are fixed, since an automatic layout draws everything twice.
     """
-    height = 4.6 + key
-    picture = Picture(figsize=(width, height), facecolor="white")
-    each = width / count
-    boxes = [
-        ((k * each + 1.0) / width, (0.65 + key) / height, (each - 1.25) / width, 3.5 / height)
-        for k in range(count)
-    ]
-    all_axes = [picture.add_axes(box) for box in boxes]
-    for axes in all_axes:
+    height, columns = ROW_HEIGHT * rows + key, math.ceil(count / rows)
+    picture, each, all_axes = (
+        Picture(figsize=(width, height), facecolor="white"),
+        width / columns,
+        [],
+    )
+    for k in range(count):
+        row, column = divmod(k, columns)
+        left, bottom = column * each + 1.0, key + (rows - 1 - row) * ROW_HEIGHT + 0.65
+        axes = picture.add_axes(
+            (left / width, bottom / height, (each - 1.25) / width, 3.5 / height)
+        )
         axes.spines[["top", "right"]].set_visible(False)
+        all_axes.append(axes)
     return picture, all_axes
+
+
+def gallery(count: int, key: float = 0.0) -> tuple[Picture, list[Axes]]:
+    """Up to MOST_PANELS like panels, laid out to fit a slide."""
+    rows = 1 if count <= 3 else 2
+    width = {1: 7.2, 2: 11.6, 3: 15.0}[math.ceil(count / rows)]
+    return panels(count, width, key, rows)
+
+
+def legend(picture: Picture, axes: Axes, columns: int) -> None:
+    """The legend of these axes, in the room that `key` left below the panels."""
+    made = picture.legend(
+        *axes.get_legend_handles_labels(), loc="lower center", ncols=columns, frameon=False
+    )
+    for text in made.get_texts():
+        text.set(**plain(text.get_text()))
+
+
+def look(number: int) -> dict[str, Any]:
+    """The colour and the dashes of one line among several."""
+    return {"color": COLOURS[number % len(COLOURS)], "linestyle": DASHES[number % len(DASHES)]}
+
+
+def colour_bar(axes: Axes, colours: ScalarMappable, text: str) -> Colorbar:
+    left, bottom, width, height = axes.get_position().bounds
+    axes.set_position((left, bottom, 0.76 * width, height))
+    beside = axes.figure.add_axes((left + 0.79 * width, bottom, 0.035 * width, height))
+    bar = axes.figure.colorbar(colours, cax=beside, format=FuncFormatter(number))
+    bar.set_label(text, **plain(text))
+    return bar
 
 
 def label(axes: Axes, title: str, x: str = "", y: str = "") -> None:
@@ -78,7 +120,7 @@ def input_label(name: str, index: int) -> str:
     return short(name, stand_in=f"input {index + 1}")
 
 
-def short(name: str, stand_in: str = "target") -> str:
+def short(name: str, stand_in: str = "target", longest: int = LONGEST_NAME) -> str:
     """A user's name for a column, on one line and cut to fit.
 
     If no installed font can draw all of it, `stand_in` is shown, with the part that can be drawn.
@@ -91,7 +133,8 @@ def short(name: str, stand_in: str = "target") -> str:
         )
         rest = "".join(filter(fonts.family_with, name)).strip(" _-=")
         name = f"{stand_in} {rest}" if any(map(str.isalnum, rest)) else stand_in
-    return name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…"
+    tail = longest // 3  # like names often differ only in their last characters
+    return name if len(name) <= longest else name[: longest - tail - 1] + "…" + name[-tail:]
 
 
 def squared_units(target: str) -> str:
@@ -110,11 +153,29 @@ def number(value: float, _position: Any = None) -> str:
 
 def log_ticks(axis: Axis, low: float, high: float) -> None:
     """Plain-text ticks for a log axis, between the decades too if it spans few of them."""
-    decades = math.log10(high) - math.log10(low)
-    steps = (1,) if decades > 2.5 else (1, 2, 5) if decades > 0.8 else range(1, 10)
-    axis.set_major_locator(LogLocator(subs=list(steps), numticks=9))
+    axis.set_major_locator(LogLocator(subs=_tick_steps(low, high), numticks=9))
     axis.set_major_formatter(FuncFormatter(number))
     axis.set_minor_locator(NullLocator())
+
+
+def _tick_steps(low: float, high: float) -> list[int]:
+    decades = math.log10(high) - math.log10(low)
+    return [1] if decades > 2.5 else [1, 2, 5] if decades > 0.8 else list(range(1, 10))
+
+
+def log_range(axes: Axes, low: float, high: float) -> None:
+    """A log y axis for values in this range. It begins at a tick, so the lowest can be read."""
+    power, steps = math.floor(math.log10(low)), _tick_steps(low, high)
+    first = max(step for step in steps if step <= low / 10.0**power + 1e-9)
+    bottom, top = first * 10.0**power, high * max(1.15, (high / low) ** 0.05)
+    axes.set(yscale="log", ylim=(bottom, top))
+    powers = range(power, math.ceil(math.log10(top)) + 1)
+    ticks = [step * 10.0**p for p in powers for step in steps if bottom <= step * 10.0**p <= top]
+    ticks = ticks[:: math.ceil(len(ticks) / 9)]
+    axes.set_yticks(ticks, [number(tick) for tick in ticks])
+    axes.yaxis.set_minor_locator(NullLocator())
+    axes.yaxis.grid(color="#e6e6e6")
+    axes.set_axisbelow(True)
 
 
 def log_scale(axes: Axes, which: str) -> None:

@@ -1,171 +1,102 @@
-"""What a network computes, drawn against the samples."""
+"""Panels that show one output of a network, a quantity, against the samples.
 
-import io
-from collections.abc import Iterable
+The samples' t is D×K here, and `k` says which output is drawn.
+"""
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
-from matplotlib.ticker import FuncFormatter
-from numpy.typing import ArrayLike
-from PIL import Image
 
-from fastbp.base.files import StrPath, replacing
-from fastbp.base.samples import Floats, Samples, as_samples, column_ranges
-from fastbp.model.columns import input_names
+from fastbp.base.samples import Floats, Samples
 from fastbp.model.network import Network
-from fastbp.reporting.figures import style
+from fastbp.reporting.figures import plane, style
 
-MOST_SAMPLES = 4000
-RESOLUTION = 120
-FRAME_MILLISECONDS, LAST_FRAME_MILLISECONDS = 120, 2000
-
-
-@style.default_settings()
-def fit(
-    network: Network, x: ArrayLike, t: ArrayLike, test: tuple[ArrayLike, ArrayLike] | None = None
-) -> style.Picture:
-    """One input: the curve. Two: the surface and the error map. More: predicted against true.
-
-    Errors are shown on the pair `test` if it is given, else on the samples (x, t).
-    """
-    training = _shown(network, x, t)
-    scored, name = (_shown(network, *test), "generalization") if test else (training, "training")
-    if network.inputs != 2:
-        picture, (axes,) = style.panels()
-        if network.inputs == 1:
-            _curve(axes, network, training, "The learned curve")
-        else:
-            _against_truth(axes, network, scored, f"Predicted against true, {name} samples")
-        return picture
-    picture, (left, right) = style.panels(2, width=11.6)
-    _surface(left, network, training, "Output, training samples and each unit's kink")
-    _error_map(right, network, scored, f"Error on the {name} samples")
-    return picture
+MOST_KINKS = 40  # more lines would hide the surface
+# The error map's colours span at least this share of the targets' range, so that errors which do
+# not matter stay white.
+LEAST_ERROR_SHOWN = 1e-3
 
 
-@style.default_settings()
-def animate(
-    frames: Iterable[tuple[int, Network]], x: ArrayLike, t: ArrayLike, path: StrPath
-) -> None:
-    """Write a GIF of (epoch, network) pairs, such as those that `fastbp.training.replay` yields."""
-    images, shown = [], as_samples(x, t).thinned(MOST_SAMPLES)
-    for epoch, network in frames:
-        picture, (axes,) = style.panels(width=5.8)
-        draw = {1: _curve, 2: _surface}.get(network.inputs, _against_truth)
-        draw(axes, network, _shown(network, *shown), f"Epoch {epoch:,}")
-        images.append(Image.open(io.BytesIO(picture.png())).convert("RGB"))
-    durations = [FRAME_MILLISECONDS] * (len(images) - 1) + [LAST_FRAME_MILLISECONDS]
-    with replacing(path) as file:
-        images[0].save(
-            file, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0,
-            comment=style.MAKER,
-        )  # fmt: skip
+def curve(
+    axes: Axes, network: Network, samples: Samples, title: str, k: int = 0,
+    last: Network | None = None,
+) -> None:  # fmt: skip
+    (box,), t = plane.box_round(samples.x), samples.t[:, k]
+    x, size = plane.grid(box[None], 5 * plane.RESOLUTION), min(plane.dot_size(len(t)), 30)
+    axes.scatter(samples.x, t, size, color=style.INK, linewidths=0, label="training samples")
+    name = "network" if last is None else "the best network, at epoch T"
+    axes.plot(x, _output(network, x, k), color=style.BLUE, linewidth=2, label=name, zorder=3)
+    if last is not None:
+        name = "the last network"
+        axes.plot(x, _output(last, x, k), color=style.RED, linestyle="--", label=name, zorder=4)
+    axes.set(xlim=box, ylim=plane.padded(t, 0.2)[0])
+    style.label(axes, title, plane.names(network)[0], _target(network, k))
 
 
-def _shown(network: Network, x: ArrayLike, t: ArrayLike) -> Samples:
-    x, t = as_samples(x, t)
-    if x.shape[1] != network.inputs:
-        raise ValueError(f"x has shape {x.shape}, but the network takes (rows, {network.inputs})")
-    return Samples(x, t).thinned(MOST_SAMPLES)
-
-
-def _names(network: Network) -> list[str]:
-    return [style.input_label(name, i) for i, name in enumerate(input_names(network.columns))]
-
-
-def _padded(values: Floats, share: float) -> Floats:
-    """Each column's range, widened at both ends."""
-    ranges = column_ranges(values.reshape(len(values), -1))
-    span = ranges[:, 1:] - ranges[:, :1]
-    return ranges + share * np.where(span > 0, span, 1 + np.abs(ranges[:, :1])) * [-1, 1]
-
-
-def _dot_size(count: int) -> float:
-    return float(np.clip(9000 / count, 5, 160))
-
-
-def _curve(axes: Axes, network: Network, samples: Samples, title: str) -> None:
-    ((low, high),) = _padded(samples.x, 0.03)
-    grid = np.linspace(low, high, 5 * RESOLUTION)
-    size = min(_dot_size(len(samples.t)), 25)
-    axes.scatter(
-        samples.x, samples.t, size, color=style.ORANGE, linewidths=0, label="training samples"
-    )
-    axes.plot(grid, network.forward(grid[:, None]), color=style.BLUE, label="network")
-    axes.set(xlim=(low, high), ylim=_padded(samples.t, 0.1)[0])
-    style.label(axes, title, _names(network)[0], style.short(network.target))
-    axes.legend(loc="upper left")
-
-
-def _against_truth(axes: Axes, network: Network, samples: Samples, title: str) -> None:
-    y = network.forward(samples.x)
-    (ends,) = _padded(np.concatenate([samples.t, y]), 0.05)
+def against_truth(axes: Axes, network: Network, samples: Samples, title: str, k: int = 0) -> None:
+    t, y = samples.t[:, k], _output(network, samples.x, k)
+    (ends,) = plane.padded(np.concatenate([t, y]), 0.05)
     axes.plot(ends, ends, color=style.GREY, linestyle="--", label="exact")
-    size = min(_dot_size(len(y)), 25)
-    axes.scatter(samples.t, y, size, color=style.BLUE, alpha=0.6, linewidths=0, label="samples")
-    target = style.short(network.target)
-    style.label(axes, title, f"true {target}", f"predicted {target}")
-    axes.legend(loc="upper left")
+    size = min(plane.dot_size(len(y)), 25)
+    axes.scatter(t, y, size, color=style.BLUE, alpha=0.6, linewidths=0, label="samples")
+    style.label(axes, title, f"true {_target(network, k)}", f"predicted {_target(network, k)}")
 
 
-def _surface(axes: Axes, network: Network, samples: Samples, title: str) -> None:
-    box = _frame(axes, network, samples, title)
-    (left, right), (bottom, top) = box
-    across, up = np.linspace(left, right, RESOLUTION), np.linspace(bottom, top, RESOLUTION)
-    grid = np.stack(np.meshgrid(across, up), axis=-1)
-    y = network.forward(grid.reshape(-1, 2)).reshape(grid.shape[:2])
-    ((low, high),) = _padded(samples.t, 0.02)
+def surface(axes: Axes, network: Network, samples: Samples, title: str, k: int = 0) -> None:
+    box, t, side = plane.frame(axes, network, samples.x, title), samples.t[:, k], plane.RESOLUTION
+    y = _output(network, plane.grid(box, side), k).reshape(side, side)
+    ((low, high),) = plane.padded(t, 0.02)
     image = axes.imshow(
-        y, style.SEQUENTIAL, vmin=low, vmax=high, extent=(left, right, bottom, top),
+        y, style.SEQUENTIAL, vmin=low, vmax=high, extent=tuple(box.ravel()),
         origin="lower", aspect="auto", interpolation="nearest",
     )  # fmt: skip
-    many = len(samples.t) > 100
-    faintness = float(np.clip(30 / network.hidden, 0.15, 1))
-    kinks = LineCollection(_kinks(network, box), color="white", linewidth=0.9, alpha=faintness)
-    axes.add_collection(kinks, autolim=False)
+    if shows_kinks(network):
+        kinks = LineCollection(_kinks(network, box), color="white", linewidth=0.9)
+        axes.add_collection(kinks, autolim=False)
+    many = len(t) > 100
     axes.scatter(
-        samples.x[:, 0], samples.x[:, 1], _dot_size(len(samples.t)), samples.t,
+        samples.x[:, 0], samples.x[:, 1], plane.dot_size(len(t)), t,
         cmap=style.SEQUENTIAL, vmin=low, vmax=high,
         edgecolors=style.INK if many else style.RED, linewidths=0.3 if many else 1.5, zorder=3,
     )  # fmt: skip
-    _colour_bar(axes, image, style.short(network.target))
+    style.colour_bar(axes, image, f"output y; in the dots, {_target(network, k)}")
 
 
-def _error_map(axes: Axes, network: Network, samples: Samples, title: str) -> None:
-    _frame(axes, network, samples, title)
-    error = network.forward(samples.x) - samples.t
+def error_map(axes: Axes, network: Network, samples: Samples, name: str) -> None:
+    t = samples.t[:, 0]
+    error = _output(network, samples.x, 0) - t
+    sizes = np.sort(np.abs(error))
+    title = f"Error on the {name} samples: at most {style.number(sizes[-1])}"
+    plane.frame(axes, network, samples.x, title)
     # A few extreme errors would wash out all the others.
-    most = np.sort(np.abs(error))[int(0.995 * len(error))] or 1e-16
+    most = max(sizes[int(0.995 * len(t))], LEAST_ERROR_SHOWN * np.ptp(plane.padded(t, 0.01)))
     dots = axes.scatter(
-        samples.x[:, 0], samples.x[:, 1], 3 * _dot_size(len(error)) ** 0.8, error,
+        samples.x[:, 0], samples.x[:, 1], 3 * plane.dot_size(len(t)) ** 0.8, error,
         cmap=style.DIVERGING, vmin=-most, vmax=most,
-        edgecolors=style.INK, linewidths=0 if len(error) > 500 else 0.5,
+        edgecolors=style.INK, linewidths=0 if len(t) > 500 else 0.5,
     )  # fmt: skip
-    _colour_bar(axes, dots, f"output − target (units of {style.short(network.target)})")
+    style.colour_bar(axes, dots, f"output y − {_target(network, 0)}")
 
 
-def _frame(axes: Axes, network: Network, samples: Samples, title: str) -> Floats:
-    box = _padded(samples.x, 0.2 if len(samples.t) < 20 else 0.03)
-    axes.set(xlim=box[0], ylim=box[1])
-    style.label(axes, title, *_names(network))
-    return box
+def shows_kinks(network: Network) -> bool:
+    """Only the first hidden layer's kinks are straight, so deeper networks show none."""
+    one_layer = len(network.architecture.layers) == 1 and network.hidden <= MOST_KINKS
+    return one_layer and network.activation in ("relu", "leaky_relu")
 
 
-def _colour_bar(axes: Axes, colours: ScalarMappable, text: str) -> None:
-    left, bottom, width, height = axes.get_position().bounds
-    axes.set_position((left, bottom, 0.76 * width, height))
-    beside = axes.figure.add_axes((left + 0.79 * width, bottom, 0.035 * width, height))
-    bar = axes.figure.colorbar(colours, cax=beside, format=FuncFormatter(style.number))
-    bar.set_label(text, **style.plain(text))
+def _output(network: Network, x: Floats, k: int) -> Floats:
+    return network.forward(x).reshape(len(x), -1)[:, k]
+
+
+def _target(network: Network, k: int) -> str:
+    return style.short(network.output_names[k])
 
 
 def _kinks(network: Network, box: Floats) -> list[Floats]:
     """For each unit, the line o1 = 0 as a segment that reaches across the box."""
-    centre, half = box.mean(axis=1), (box[:, 1] - box[:, 0]) / 2
+    (w, b), centre, half = network.layers[0], box.mean(axis=1), (box[:, 1] - box[:, 0]) / 2
     segments = []
-    for normal, offset in zip(network.w1 * half, network.b2 + network.w1 @ centre, strict=True):
+    for normal, offset in zip(w * half, b + w @ centre, strict=True):
         if abs(offset) < 2 * (length := np.hypot(*normal)):  # in a box that spans −1 to 1
             nearest, along = -offset / length * normal / length, normal[::-1] * [-2, 2] / length
             segments.append(centre + half * np.array([nearest - along, nearest + along]))

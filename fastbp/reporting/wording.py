@@ -1,0 +1,43 @@
+"""Networks and settings in words, and settings as the options of `run`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from fastbp.engines.architecture import Architecture
+
+SYMBOLS = {"eta": "η", "lam": "λ"}
+
+
+def network_words(architecture: Architecture) -> str:
+    units = f", {architecture.activation} units" if architecture.layers else ""
+    usual = architecture.activation == "relu"
+    return f"{architecture} network{'' if usual else units}, {architecture.output} output"
+
+
+def setting_words(name: str, value: Any) -> str:
+    """Such as "η = 0.1", "tanh" or "batch size 32"."""
+    if name in SYMBOLS:
+        return f"{SYMBOLS[name]} = {value:g}"
+    if name == "layers" and len(value) < 2:
+        return f"N = {value[0]}" if value else "no hidden layer"
+    if name in ("activation", "optimizer"):
+        return str(value)
+    return f"{name.replace('_', ' ')} {_typed(value)}"
+
+
+def as_options(settings: Mapping[str, Any]) -> list[str]:
+    """The words that give `run` these settings, with every digit."""
+    words = []
+    for name, value in settings.items():
+        option = name.replace("_", "-")
+        if isinstance(value, bool):
+            words.append(f"--{option}" if value else f"--no-{option}")
+        else:
+            words += [f"--{option}", _typed(value)]
+    return words
+
+
+def _typed(value: Any) -> str:
+    if isinstance(value, tuple | list):
+        return ",".join(map(_typed, value)) or "none"
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
