@@ -113,9 +113,12 @@ def test_a_column_has_one_unit(column, cells):
         ("row.names", range(5, 95, 3), False),
         ("index", [0.5 * k for k in range(30)], True),
         ("x", range(1, 31), True),
+        ("id", [*range(1, 30), "29b"], False),
+        ("date", range(20210101, 20210131), False),
+        ("date", ["april", "may"] * 15, True),
     ],
 )
-def test_ids_are_told_by_their_cells_as_well_as_their_names(column, name, cells, is_input):
+def test_ids_and_dates_are_told_by_their_cells_as_well_as_their_names(column, name, cells, is_input):
     assert (name in names(column(cells, name))) == is_input
 
 

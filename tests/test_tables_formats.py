@@ -166,6 +166,13 @@ def hard_numbers(rng, count):
     yield from ["-0", "5.", ".5", "1e22", "1e23", "9007199254740993", "18446744073709551617"]
 
 
+def test_a_file_of_many_megabytes_with_windows_line_ends(read):
+    rows = [[k + 0.125, k % 7, -k] for k in range(1000)]
+    text = "".join(f"{a:>12},{b:>12},{y:>12}\r\n" for a, b, y in rows)
+    data = training_data(read("a,b,y\r\n" + text * 450))
+    assert np.array_equal(np.column_stack(data.samples), np.tile(rows, (450, 1)))
+
+
 def test_a_large_tables_numbers_are_rounded_as_python_rounds_them(read, monkeypatch):
     cells = list(hard_numbers(random.Random(0), 10_000))
     monkeypatch.setattr("fastbp.tables.parsing.parse", None)

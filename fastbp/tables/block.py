@@ -2,14 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from functools import cache, cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from fastbp.tables.lines import COMMENT_MARKS, Dialect, Row
+from fastbp.tables.lines import COMMENT_MARKS, Dialect, Row, spread
 from fastbp.tables.notation import Look, Missing, look_of
 
-T = TypeVar("T")
 ROWS_JUDGED, CELLS_JUDGED = 60, 20_000  # the most that a block's shape is judged from
 # What the wrong separator leaves of a row of numbers, such as `5 2` from `1,5 2,5`.
 _DEBRIS = re.compile(r"[-+.\deE]*[,;|\s][-+.,;|\s\deE]*")
@@ -31,10 +29,10 @@ class Block:
         self.look = cache(lambda cell: Look.GAP if cell in missing.marks else look_of(cell))
         self.fit = cache(self._fit)
         uncommented = [row for row in rows if not row.text.startswith(COMMENT_MARKS)]
-        if not any(self._value_length(row) for row in _spread(uncommented, 10)):
+        if not any(self._value_length(row) for row in spread(uncommented, 10)):
             uncommented = rows  # these marks can also start a row of data, as in `#12`
         longest = max((len(row.cells) for row in uncommented), default=1)
-        self.judged = _spread(uncommented, min(ROWS_JUDGED, max(6, CELLS_JUDGED // longest)))
+        self.judged = spread(uncommented, min(ROWS_JUDGED, max(6, CELLS_JUDGED // longest)))
         self.with_values = [row for row in self.judged if self._value_length(row)]
         if _is_text_below_a_title(self.with_values, self.judged, dialect):
             self.judged = [row for row in self.judged if row not in self.with_values]
@@ -182,10 +180,3 @@ def _is_text_below_a_title(with_values: list[Row], rows: list[Row], dialect: Dia
         return False
     widths = Counter(len(row.cells) for row in rows if row.line > with_values[0].line)
     return any(width > 1 and count >= 10 for width, count in widths.items())
-
-
-def _spread(items: Sequence[T], most: int) -> list[T]:
-    """At most that many, in order, at uneven steps that no pattern in the rows can match."""
-    if len(items) <= most:
-        return list(items)
-    return [items[k] for k in sorted({int(k * 0.6180339887 % 1 * len(items)) for k in range(most)})]

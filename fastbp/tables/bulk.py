@@ -3,7 +3,7 @@
 This only saves time. It gives up on whatever is irregular, and parsing.py then reads the table.
 """
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from fastbp.base.blockwise import Blockwise
 from fastbp.base.resources import usable_cores
 from fastbp.base.samples import Floats
-from fastbp.tables.cells import Cells, plain_numbers
+from fastbp.tables.cells import Cells, floats_of
 from fastbp.tables.layout import Layout
 from fastbp.tables.lines import COMMENT_MARKS, Piece, Text
 from fastbp.tables.notation import Look, readings
@@ -73,21 +73,19 @@ class _Reader:
             return self._read_piece(self.pieces[index.start], slots, values, widths)
 
         with Blockwise(usable_cores()) as pool:
-            texts = zip(*pool.each(read_piece, len(self.pieces), 1), strict=True)
-            cells = [Cells.of(list(next(texts))) if slot == AS_TEXT else None for slot in slots]
+            chunks = zip(*pool.each(read_piece, len(self.pieces), 1), strict=True)
+        textual = np.flatnonzero(slots == AS_TEXT).tolist()
+        cells = {k: Cells.of(list(column)) for k, column in zip(textual, chunks, strict=True)}
         is_filled = widths > 0
         if (is_filled & (widths < layout.block.least_width)).any():
             raise _Irregular
-        keep = None if is_filled.all() else is_filled
+        if not is_filled.all():
+            cells = {k: column.where(is_filled) for k, column in cells.items()}
+            values, lines = values.compress(is_filled, axis=1), lines[is_filled]
         all_as_text = cache(lambda: self.read([]).cells)
-
-        def column(k: int) -> Cells:
-            if text_column := cells[k]:
-                return text_column if keep is None else text_column.where(keep)
-            numbers = values[slots[k]] if keep is None else values[slots[k]][keep]
-            return Cells(lambda: all_as_text()[k].text, numbers)
-
-        return Columns(list(map(column, range(layout.width))), lines[is_filled], [])
+        for k, numbers in zip(numeric, values, strict=True):
+            cells[k] = Cells(partial(lambda k: all_as_text()[k].text, k), numbers)
+        return Columns([cells[k] for k in range(layout.width)], lines, [])
 
     def _read_piece(
         self, piece: Piece, slots: NDArray[np.int32], values: Floats, widths: NDArray[np.int32]
@@ -120,7 +118,7 @@ class _Reader:
             slot, row = np.divmod(np.flatnonzero(np.isnan(values[:, rows])), piece.line_count)
             left = cells_at(row * width + np.flatnonzero(slots != AS_TEXT)[slot])
             marks = self.layout.block.missing.marks
-            if (found := plain_numbers(pa.chunked_array([left]), self.decimal, marks)) is None:
+            if (found := floats_of(pa.chunked_array([left]), self.decimal, marks)) is None:
                 raise _Irregular
             values[slot, first_row + row] = found
         return [

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fastbp.base.samples import Floats
+from fastbp.tables.lines import spread
 from fastbp.tables.notation import PLACEHOLDER
 
 SAMPLE = 300  # a column is judged from this many cells, spread over its length
@@ -57,10 +58,8 @@ class Cells:
         """Cells that are not empty, in the file's order."""
         if len(self.text) <= SAMPLE:
             return list(filter(None, self.text.to_pylist()))
-        rows = np.flatnonzero(~self.empty)
-        if len(rows) > SAMPLE:  # at uneven steps, which no pattern in the rows can match
-            rows = rows[np.unique((np.arange(SAMPLE) * 0.6180339887 % 1 * len(rows)).astype(int))]
-        return [self[row] for row in rows.tolist()]
+        rows: list[int] = spread(np.flatnonzero(~self.empty), SAMPLE)
+        return [self[row] for row in rows]
 
     @cached_property
     def distinct(self) -> tuple[list[str], NDArray[np.int32]]:
@@ -69,18 +68,16 @@ class Cells:
         codes = to_numpy(pa.chunked_array([chunk.indices for chunk in chunks]), np.int32)
         return chunks[-1].dictionary.to_pylist(), codes
 
-    def plain_numbers(self, decimal: str | None, missing: Sequence[str]) -> Floats | None:
+    def floats(self, decimal: str | None, missing: Sequence[str]) -> Floats | None:
         if self.values is not None:
             return self.values
         # A word in the first rows spares the search through all the others.
-        if plain_numbers(self.text[:SAMPLE], decimal, missing) is None:
+        if floats_of(self.text[:SAMPLE], decimal, missing) is None:
             return None
-        return plain_numbers(self.text, decimal, missing)
+        return floats_of(self.text, decimal, missing)
 
 
-def plain_numbers(
-    text: pa.ChunkedArray, decimal: str | None, missing: Sequence[str]
-) -> Floats | None:
+def floats_of(text: pa.ChunkedArray, decimal: str | None, missing: Sequence[str]) -> Floats | None:
     """Correctly rounded values, or None unless every cell is a plain number or a gap.
 
     With no `decimal` mark, only whole numbers are plain.

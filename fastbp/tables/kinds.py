@@ -7,10 +7,9 @@ from enum import Enum
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbp.base.samples import Floats
 from fastbp.model.columns import tidied
 from fastbp.tables.names import default_name
-from fastbp.tables.notation import Look, look_of, proven_marks
+from fastbp.tables.notation import MISSING, Look, look_of, proven_marks
 from fastbp.tables.table import Table
 
 CATEGORIES = 50  # the most that a text column may have, unless it is asked for
@@ -37,26 +36,31 @@ class Kind(Enum):
 
 def kind_of(table: Table, column: int) -> Kind:
     """Numbers are converted to judge them, so a faulty cell among them raises its error here."""
-    name, is_numeric = table.names[column], holds_numbers(table, column)
+    is_numeric = holds_numbers(table, column)
+    sample = [] if is_numeric else table.cells[column].sample
+    looks = Counter(look for look in map(look_of, sample) if look is not Look.GAP)
+    half = max(1, looks.total()) / 2
+    are_dates, are_amounts = looks[Look.DATE] >= half, looks[Look.AMOUNT] >= half
+    is_named_date = _DATE_NAME.fullmatch(table.names[column])
+    free_text = Kind.DATES if is_named_date else Kind.FREE_TEXT
+    # The sample settles these two, which spares sorting through a million different texts.
+    if are_dates or (is_named_date and is_numeric):
+        return Kind.DATES
+    if len(set(map(tidied, sample)) - set(MISSING)) > CATEGORIES and not are_amounts:
+        return free_text
     filled = len(table) - np.count_nonzero(gaps_in(table, column, is_numeric, strict=False))
     if 2 * filled < len(table):
         return Kind.MOSTLY_EMPTY if filled else Kind.EMPTY
-    if _DATE_NAME.fullmatch(name):
-        return Kind.DATES
     if is_numeric:
         return Kind.IDS if _holds_ids(table, column) else Kind.NUMBERS
-    looks = Counter(map(look_of, table.cells[column].sample))
-    del looks[Look.GAP]
-    if looks and 2 * looks[Look.DATE] >= looks.total():
-        return Kind.DATES
     count = len({tidied(text) for text in table.texts(column)[0] if text})
     if count == 1:
         return Kind.CONSTANT_TEXT
     if count <= CATEGORIES and 3 * count <= 2 * filled:
         return Kind.CATEGORIES
-    if looks and 2 * looks[Look.AMOUNT] >= looks.total():  # leaving out `12 kg` would lose data
-        table.numbers(column)
-    return Kind.FREE_TEXT
+    if are_amounts and not is_named_date:
+        table.numbers(column)  # raises an error, since leaving out `12 kg` would lose data
+    return free_text
 
 
 def holds_numbers(table: Table, column: int) -> bool:
@@ -94,22 +98,18 @@ def _holds_ids(table: Table, column: int) -> bool:
         and all(cells.empty.all() for cells in table.cells[:column])
     )
     names_rows = is_unnamed_index or _ROW_NAME.fullmatch(name)
-    if not (names_rows or _ID_NAME.fullmatch(name) or _COUNTER_NAME.fullmatch(name)):
+    names_things = _ID_NAME.fullmatch(name)
+    if not (names_rows or names_things or _COUNTER_NAME.fullmatch(name)):
         return False
     plain = table.plain_numbers(column)
     if plain is None:  # such as 17, 18, 18b
-        return not any(re.search(r"[.,]\d", cell) for cell in table.cells[column].sample) and (
-            not _COUNTER_NAME.fullmatch(name)
-        )
+        has_fractions = any(re.search(r"[.,]\d", cell) for cell in table.cells[column].sample)
+        return bool(names_rows or names_things) and not has_fractions
     values = plain.values[~np.isnan(plain.values)]
-    if (values % 1).any():
+    if (values != np.floor(values)).any():
         return False
-    if _ID_NAME.fullmatch(name):
+    if names_things:
         return True
-    return _counts_rows(values) if not names_rows else len(np.unique(values)) == len(values)
-
-
-def _counts_rows(values: Floats) -> bool:
-    """Whether these are 1, 2, 3, … in any order, with few left out."""
     steps = np.diff(np.sort(values))
-    return bool(0 <= values.min() <= 1 and steps.all() and np.sum(steps == 1) >= 0.8 * len(steps))
+    counts_rows = 0 <= values.min() <= 1 and np.sum(steps == 1) >= 0.8 * len(steps)
+    return bool(steps.all() and (names_rows or counts_rows))

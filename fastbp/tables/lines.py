@@ -2,14 +2,16 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from mmap import mmap
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
+T = TypeVar("T")
 LINE_BYTES = 1 << 22
 PIECE_BYTES = 1 << 20  # a piece of this size stays in a core's cache while it is worked on
 COMMENT_MARKS = ("#", "%", "//")
@@ -92,6 +94,14 @@ class Text:
             if line < stop:
                 found.append(Piece(max(piece.start, start), min(piece.end, end), line, stop - line))
         return found
+
+
+def spread(rows: Sequence[T] | NDArray, most: int) -> list[T]:
+    """At most that many, in order, at uneven steps that no pattern in the rows can match."""
+    if len(rows) <= most:
+        return list(rows)
+    golden_ratio = 0.6180339887
+    return [rows[k] for k in sorted({int(k * golden_ratio % 1 * len(rows)) for k in range(most)})]
 
 
 def rows_of(data: bytes, first_line: int, dialect: Dialect) -> Iterator[Row]:

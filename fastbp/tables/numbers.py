@@ -68,9 +68,9 @@ class Numbers(NamedTuple):
 
 def plain_numbers(cells: "Cells", notation: Notation, missing: Missing) -> Numbers | None:
     """The quick way, for a column that holds nothing but plain numbers and gaps."""
-    values = cells.plain_numbers(notation.decimal, missing.marks)
+    values = cells.floats(notation.decimal, missing.marks)
     if values is None and (own := notation.fitted_to(cells.sample)).decimal != notation.decimal:
-        notation, values = own, cells.plain_numbers(own.decimal, missing.marks)
+        notation, values = own, cells.floats(own.decimal, missing.marks)
     return None if values is None else Numbers(_without(values, missing), notation)
 
 
