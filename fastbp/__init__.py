@@ -9,9 +9,11 @@ if TYPE_CHECKING:
     from typing import Any
 
     from fastbp.base.errors import EditError, FastbpWarning, Interrupted, TrainingError
+    from fastbp.model.ensemble.table_model import TableModel
     from fastbp.model.explanation import explain
     from fastbp.model.gradient_check import check_gradient
-    from fastbp.model.network import Network, load
+    from fastbp.model.loading import load
+    from fastbp.model.network import Network
     from fastbp.training.run import Run
     from fastbp.training.searching import Search, search
     from fastbp.training.settings import Settings
@@ -26,6 +28,7 @@ __all__ = [
     "Run",
     "Search",
     "Settings",
+    "TableModel",
     "TrainingError",
     "check_gradient",
     "explain",
@@ -37,7 +40,9 @@ _NAMES_BY_MODULE = {
     "base.errors": ("EditError", "FastbpWarning", "Interrupted", "TrainingError"),
     "model.explanation": ("explain",),
     "model.gradient_check": ("check_gradient",),
-    "model.network": ("Network", "load"),
+    "model.ensemble.table_model": ("TableModel",),
+    "model.loading": ("load",),
+    "model.network": ("Network",),
     "training.run": ("Run",),
     "training.single": ("train",),
     "training.searching": ("Search", "search"),

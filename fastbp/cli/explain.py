@@ -9,7 +9,8 @@ from fastbp.cli.console import say
 from fastbp.cli.parsing import add_json_option
 from fastbp.model.columns import Vocabulary
 from fastbp.model.explanation import DEFAULT_ETA, explain
-from fastbp.model.network import Network, load
+from fastbp.model.loading import load_network
+from fastbp.model.network import Network
 from fastbp.tables.names import listed, quoted
 
 
@@ -39,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    model = load(arguments.model)
+    model = load_network(arguments.model, "explain")
     x = tables.typed_inputs(arguments.at, model.columns)
     t = None if arguments.target is None else _typed_target(arguments.target, model)
     found = explain(model, x, t, arguments.eta, arguments.lam, start=arguments.start)

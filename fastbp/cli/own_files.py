@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from fastbp.base.files import StrPath, is_stream
-from fastbp.model.network import load
+from fastbp.model.loading import load
 from fastbp.tables.writing import escaped
 
 # How fastbp's files begin. An export is a C header or an ONNX model.

@@ -18,7 +18,8 @@ from fastbp.cli.parsing import add_json_option
 from fastbp.cli.table_options import add_reading_options, reading_options
 from fastbp.engines.vectorized import ordered_sum
 from fastbp.model.columns import column_names
-from fastbp.model.network import Network, load
+from fastbp.model.loading import load_network
+from fastbp.model.network import Network
 from fastbp.tables.names import counted
 from fastbp.tables.writing import Results, samples_text, table_text, write_blocks
 
@@ -60,7 +61,7 @@ def main(arguments: argparse.Namespace) -> None:
     if arguments.out:
         sources = [arguments.model, *([arguments.table] if arguments.table else [])]
         require_replaceable(arguments.out, sources, arguments.overwrite)
-    network = load(arguments.model)
+    network = load_network(arguments.model, "predict")
     x, t, as_csv = _typed(network, arguments) if arguments.at else _read(network, arguments)
     y = _outputs(network, x)
     loss, scored = _loss(y, t)

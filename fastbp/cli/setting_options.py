@@ -5,7 +5,7 @@ from typing import Any
 
 from fastbp.cli.console import note
 from fastbp.cli.parsing import batch_size, list_of, widths
-from fastbp.model.network import load
+from fastbp.model.loading import load_network
 from fastbp.training.defaults import resolve_search
 from fastbp.training.settings import CHOICES
 from fastbp.workflows.problems.multiplication import preset as multiplication_preset
@@ -73,7 +73,7 @@ def add_setting_options(parser: argparse.ArgumentParser) -> None:
 def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     given = {name: value for name in HELP if (value := vars(arguments)[name]) is not None}
     if "initial" in given:
-        given["initial"] = load(given["initial"])
+        given["initial"] = load_network(given["initial"], "--initial")
     if len(set(sizes := given.get("hidden", []))) == len(sizes) > 1:
         typed = ",".join(map(str, sizes))
         note(f"--hidden {typed} compares sizes of one hidden layer; --layers {typed} stacks layers")

@@ -45,13 +45,11 @@ def frame_columns(frame: Any) -> tuple[Column, ...] | None:
 
 def frame_inputs(frame: Any, columns: Sequence[Column]) -> Floats:
     """The frame's rows as inputs. NaN stands for a gap or an unseen category."""
-    if _is_series(frame):
-        frame = _series_as_frame(frame, columns)
-    positions, spans = _positions(list(frame.columns), columns), input_spans(columns)
+    (frame, positions), spans = matched(frame, columns), input_spans(columns)
     limits.require_memory("the DataFrame, as numbers,", 8 * len(frame) * spans[-1].stop)
     x = np.empty((len(frame), spans[-1].stop))
     for column, position, span in zip(columns, positions, spans, strict=True):
-        values = _values(frame, position)
+        values = column_values(frame, position)
         if column.categories:
             texts = ["" if value is None or value != value else str(value) for value in values]
             distinct, codes = np.unique(np.array(texts, object), return_inverse=True)
@@ -59,6 +57,13 @@ def frame_inputs(frame: Any, columns: Sequence[Column]) -> Floats:
         else:
             x[:, span.start] = as_floats(values, f"the column {column.name!r}", finite=False)
     return x
+
+
+def matched(frame: Any, columns: Sequence[Column]) -> tuple[Any, list[int]]:
+    """The frame, which a Series is turned into, and the position of each of `columns` in it."""
+    if _is_series(frame):
+        frame = _series_as_frame(frame, columns)
+    return frame, _positions(list(frame.columns), [Column(column.name) for column in columns])
 
 
 def _is_series(x: object) -> bool:
@@ -94,7 +99,7 @@ def _positions(labels: list[Any], columns: Sequence[Column]) -> list[int]:
     return list(range(len(names)))
 
 
-def _values(frame: Any, position: int) -> np.ndarray:
+def column_values(frame: Any, position: int) -> np.ndarray:
     """One column's values, with None or NaN in its gaps."""
     if not hasattr(frame, "iloc"):
         return frame[frame.columns[position]].to_numpy()

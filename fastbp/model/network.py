@@ -256,11 +256,3 @@ def _sizes_and_theta(
         arrays.append(Layer(w, b))
     sizes = arrays[0].w.shape[1], *(len(b) for _, b in arrays)
     return sizes, np.concatenate([part.ravel() for layer in arrays for part in layer])
-
-
-def load(path: StrPath) -> Network:
-    """Read a model.json. The file is only ever data: nothing in it is run."""
-    try:
-        return Network.from_content(model_file.read(path))
-    except ValueError as error:
-        raise ValueError(f"cannot load the model {path}: {error}") from None

@@ -1,0 +1,1 @@
+"""The model of a table: its columns, their encodings, and a weighted mean of networks."""

@@ -1,0 +1,65 @@
+"""A table's columns as one matrix, with a single number for each cell.
+
+A number stands for itself, a date for its days since 1970, and a category for its place in the
+column's list. A gap is NaN, and a category that is not in the list is UNSEEN.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fastbp.base.samples import Floats
+from fastbp.model.columns import Column, Vocabulary, tidied
+from fastbp.model.ensemble import dates
+
+UNSEEN = -1.0
+
+
+@dataclass(frozen=True)
+class Field(Column):
+    date_order: str = ""  # for a column of dates, one of dates.ORDERS
+
+    @classmethod
+    def of_categories(cls, name: str, texts: Iterable[str]) -> "Field":
+        return cls(name, tuple(sorted({tidied(text) for text in texts} - {""})))
+
+    def read(self, texts: Sequence[str]) -> Floats:
+        """The values of categories or dates, from their texts. An empty text is a gap."""
+        if self.date_order:
+            return dates.days(texts, self.date_order)
+        known = Vocabulary(self.categories)
+        found = (known.find(text) if text.strip() else np.nan for text in texts)
+        return np.array([UNSEEN if code is None else code for code in found], float)
+
+    def shown(self, value: float) -> str:
+        if np.isnan(value):
+            return ""
+        if self.categories:
+            return "(unseen)" if value == UNSEEN else self.categories[int(value)]
+        return dates.shown(value) if self.date_order else f"{value + 0.0:.10g}"
+
+
+def keep_seen_categories(
+    fields: Sequence[Field], x: Floats, training: np.ndarray
+) -> tuple[tuple[Field, ...], Floats]:
+    """The fields with only the categories of the `training` rows, and x with codes to match."""
+    narrowed, copied = list(fields), False
+    for c, field in enumerate(fields):
+        if not field.categories:
+            continue
+        codes = x[training, c]
+        seen = np.unique(codes[codes >= 0]).astype(int)
+        if 0 < len(seen) < len(field.categories):
+            x, copied = x if copied else x.copy(), True
+            new_codes = np.full(len(field.categories), UNSEEN)
+            new_codes[seen] = np.arange(len(seen))
+            known = x[:, c] >= 0
+            x[known, c] = new_codes[x[known, c].astype(int)]
+            narrowed[c] = replace(field, categories=tuple(field.categories[k] for k in seen))
+    return tuple(narrowed), x
+
+
+def ranges_of(x: Floats) -> Floats:
+    """Each column's least and greatest value, C×2. Both are 0 for a column of nothing but gaps."""
+    return np.nan_to_num(np.stack([np.fmin.reduce(x), np.fmax.reduce(x)], axis=1))

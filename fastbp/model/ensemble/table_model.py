@@ -1,0 +1,144 @@
+"""The model of a table. It predicts from raw columns, with text, dates and gaps as they are."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from fastbp.base.blockwise import Blockwise
+from fastbp.base.errors import warn
+from fastbp.base.files import StrPath
+from fastbp.base.resources import usable_cores
+from fastbp.base.samples import Floats
+from fastbp.model import model_file
+from fastbp.model.ensemble import file, outside, user_data
+from fastbp.model.ensemble.fields import Field
+from fastbp.model.ensemble.part import Part
+from fastbp.model.targets import Classes
+
+BLOCK_ROWS, BLOCK_INPUTS = 1024, 500_000
+GRADIENT_STEP = 1e-6  # of a column's range
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class TableModel:
+    """Its prediction is the sum of each part's times its share, plus the trend's."""
+
+    columns: tuple[Field, ...]
+    targets: tuple[str, ...]
+    classes: Classes | None = None
+    parts: tuple[Part, ...]
+    trend: Part | None = None  # 0 within the training ranges, and a straight line past their ends
+    floor: Floats | None = None  # for each target, the least value that is predicted
+    deviation: Part | None = None  # predicts the deviation of a new observation
+    ranges: Floats  # each column's least and greatest training value, C×2
+    had_gaps: np.ndarray  # for each column, whether training saw a gap in it
+    table: dict[str, Any] = field(default_factory=dict)  # how its training table was written
+    settings: dict[str, Any] = field(default_factory=dict)
+    losses: dict[str, float] = field(default_factory=dict)
+    status: str | None = None
+    edits: dict[str, str] = field(default_factory=dict)  # the edited equations that trained it
+
+    @property
+    def target(self) -> str:
+        return self.targets[0]
+
+    @property
+    def outputs(self) -> int:
+        return len(self.classes or self.targets)
+
+    @property
+    def network_count(self) -> int:
+        return sum(len(part.members) for part in self.parts)
+
+    def __repr__(self) -> str:
+        gives = f"{len(self.classes)} classes" if self.classes else ", ".join(self.targets)
+        return f"<TableModel of {self.network_count} networks, for {gives}>"
+
+    def predict(self, x: Any, return_std: bool = False) -> Any:
+        """D values for one target, else D×K; for classes, their probabilities.
+
+        `return_std` adds the deviation of a new observation, in the same shape.
+        """
+        x = user_data.as_matrix(x, self.columns)
+        if causes := outside.find(self.columns, self.ranges, x):
+            rows = np.count_nonzero(np.any(list(causes.values()), axis=0))
+            warn(f"extrapolating in {rows:,} of {len(x):,} rows: {'; '.join(list(causes)[:3])}")
+        y = _flat_if_one(self.forward(x))
+        return (y, _flat_if_one(self.deviations(x))) if return_std else y
+
+    def classify(self, x: Any) -> np.ndarray:
+        """The likeliest label for each row."""
+        if not self.classes:
+            raise ValueError("this model gives quantities, not classes; use predict")
+        return self.labels_of(self.predict(x))
+
+    def labels_of(self, probabilities: Floats) -> np.ndarray:
+        return np.array(self.classes)[probabilities.argmax(axis=1)]
+
+    def outside(self, x: Any) -> np.ndarray:
+        """For each row, what about it lies outside the training data; or "" if nothing does."""
+        return self.flags(user_data.as_matrix(x, self.columns))
+
+    def gradient(self, x: Any) -> Floats:
+        """∂y/∂x by central differences: D×C, or D×K×C. It is 0 for a category and for a gap."""
+        x = user_data.as_matrix(x, self.columns)
+        slopes = np.zeros((len(x), self.outputs, len(self.columns)))
+        for c, (low, high) in enumerate(self.ranges):
+            if high > low and not self.columns[c].categories:
+                step = np.zeros(len(self.columns))
+                step[c] = max(GRADIENT_STEP * (high - low), 1024 * np.spacing(abs(high)))
+                slopes[:, :, c] = (self.forward(x + step) - self.forward(x - step)) / (2 * step[c])
+        return slopes[:, 0] if self.outputs == 1 else slopes
+
+    def save(self, path: StrPath) -> None:
+        """Write model.json. An older file at `path` stays whole if that fails."""
+        model_file.write(path, file.content(vars(self)))
+
+    @classmethod
+    def from_content(cls, content: model_file.Content) -> "TableModel":
+        """From the keys of a model file."""
+        return cls(**file.arguments(content))
+
+    # The methods from here on take the matrix that fields.py describes.
+
+    def forward(self, x: Floats) -> Floats:
+        """D×K. No row's result depends on the other rows."""
+
+        def of_block(rows: Floats) -> Floats:
+            y = self._trend(rows)
+            for part in self.parts:
+                own = part.predict(rows)
+                if own.shape[1] < self.outputs:  # one sigmoid output, for the second of two classes
+                    own = np.hstack([1 - own, own])
+                y += part.share * own
+            return y if self.floor is None else np.maximum(y, self.floor)
+
+        return self._in_blocks(of_block, x)
+
+    def deviations(self, x: Floats) -> Floats:
+        """D×K. The straight line past the ranges is a guess, so all of it counts as uncertain."""
+        if self.classes:
+            raise ValueError("a model of classes gives probabilities, and has no deviation")
+        if (part := self.deviation) is None:
+            raise ValueError(
+                "this model has no deviation, because no rows were held out from its training"
+            )
+        return self._in_blocks(lambda rows: np.hypot(part.predict(rows), self._trend(rows)), x)
+
+    def flags(self, x: Floats) -> np.ndarray:
+        return outside.by_row(outside.find(self.columns, self.ranges, x, self.had_gaps), len(x))
+
+    def _trend(self, x: Floats) -> Floats:
+        return self.trend.predict(x) if self.trend else np.zeros((len(x), self.outputs))
+
+    def _in_blocks(self, function: Callable[[Floats], Floats], x: Floats) -> Floats:
+        size = min(BLOCK_ROWS, BLOCK_INPUTS // max(len(part.encoding) for part in self.parts))
+        with Blockwise(usable_cores()) as pool:
+            results = list(pool.each(lambda rows: function(x[rows]), len(x), max(1, size)))
+        return np.concatenate(results) if results else np.empty((0, self.outputs))
+
+
+def _flat_if_one(y: Floats) -> Floats:
+    return y[:, 0] if y.shape[1] == 1 else y
