@@ -8,7 +8,7 @@ from fastbp.tables import read_table, training_data
 pandas = pytest.importorskip("pandas")
 
 ROWS, COLUMNS, REPEATS = 1_000_000, 10, 50  # a block of rows is repeated, since writing is slow
-KINDS = ["numbers", "a text column", "missing cells", "decimal commas"]
+KINDS = ["numbers", "a text column", "missing cells", "decimal commas", "every digit"]
 
 
 def dialect(kind):
@@ -18,7 +18,9 @@ def dialect(kind):
 @pytest.fixture(scope="module", params=KINDS)
 def table(request, tmp_path_factory):
     kind, rng = request.param, np.random.default_rng(0)
-    values = rng.normal(0, 100, (ROWS // REPEATS, COLUMNS)).round(4)
+    values = rng.normal(0, 100, (ROWS // REPEATS, COLUMNS))
+    if kind != "every digit":
+        values = values.round(4)
     if kind == "missing cells":
         values[rng.random(values.shape) < 0.01] = np.nan
     frame = pandas.DataFrame(values).add_prefix("c")

@@ -118,9 +118,7 @@ def test_a_column_has_one_unit(column, cells):
         ("date", ["april", "may"] * 15, True),
     ],
 )
-def test_ids_and_dates_are_told_by_their_cells_as_well_as_their_names(
-    column, name, cells, is_input
-):
+def test_cells_as_well_as_names_tell_ids_and_dates(column, name, cells, is_input):
     assert (name in names(column(cells, name))) == is_input
 
 

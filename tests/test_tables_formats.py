@@ -58,6 +58,7 @@ FORMATS = {
     "parquet": lambda frame: frame.to_parquet(),
     "parquet with an index": lambda frame: frame.set_index("day").to_parquet(),
     "parquet with lists": lambda frame: frame.assign(tags=[[1]] * len(frame)).to_parquet(),
+    "parquet with bytes": lambda frame: frame.assign(picture=b"\xff").to_parquet(),
 }
 
 
@@ -74,6 +75,17 @@ def test_stored_numbers_are_never_ambiguous(read, name, decimal):
     frame = pd.DataFrame({"a": [1, 2, 3], "y": [950, 1.234, 2.125]})
     data = training_data(read(FORMATS[name](frame), decimal=decimal))
     assert data.samples.t.tolist() == [950, 1.234, 2.125]
+
+
+@pytest.mark.parametrize("name", ["csv", "xlsx", "parquet"])
+def test_truth_values_are_the_same_categories_in_every_format(read, name):
+    frame = pd.DataFrame({"sold": [True, False] * 5, "y": range(10)})
+    assert training_data(read(FORMATS[name](frame))).columns[0].categories == ("False", "True")
+
+
+def test_a_workbooks_numbers_prove_nothing_about_its_text(read):
+    with pytest.raises(ValueError, match="'1,200' is ambiguous"):
+        training_data(read(workbook(S=[["a", "y"], ["1,200", 2.5], ["950", 3.5]])))
 
 
 def test_sheets(read):

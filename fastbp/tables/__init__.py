@@ -1,6 +1,6 @@
 """Users' tables: text → `Table` → samples, and results back to CSV. docs/tables.md has the rules.
 
-Importing this is cheap: Arrow is loaded by the first `read_table`.
+Importing this is cheap: Arrow is loaded by the first `read_table`, and Numba by a large table.
 """
 
 from fastbp.tables.inputs import TableData, typed_inputs

@@ -5,6 +5,7 @@ import re
 from mmap import mmap
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
@@ -22,13 +23,27 @@ def parquet_as_csv(data: bytes | mmap) -> tuple[bytes, str]:
         cells = file.metadata.num_rows * file.metadata.num_columns
         limits.require_memory("reading it", MEMORY_PER_CELL * cells)
         table = file.read()
-        nested = [field.name for field in table.schema if pa.types.is_nested(field.type)]
+        unusable = [field.name for field in table.schema if not _fits_a_cell(field.type)]
         text = io.BytesIO()
-        pa.csv.write_csv(_index_first(table.drop_columns(nested)), text)
+        pa.csv.write_csv(_capitalized_truths(_index_first(table.drop_columns(unusable))), text)
     except (pa.ArrowException, OSError) as error:
         raise ValueError(f"the Parquet file cannot be read: {error}") from None
-    without = f" without the nested {listed_in_quotes(nested)}" if nested else ""
+    without = f" without the nested or binary {listed_in_quotes(unusable)}" if unusable else ""
     return text.getvalue(), "Parquet" + without
+
+
+def _fits_a_cell(kind: pa.DataType) -> bool:
+    is_binary = kind in (pa.binary(), pa.large_binary()) or pa.types.is_fixed_size_binary(kind)
+    return not is_binary and not pa.types.is_nested(kind)
+
+
+def _capitalized_truths(table: pa.Table) -> pa.Table:
+    """`True` and `False`, so that the categories are those of a workbook or of pandas' CSV."""
+    columns = [
+        pc.utf8_capitalize(column.cast(pa.string())) if column.type == pa.bool_() else column
+        for column in table.columns
+    ]
+    return pa.Table.from_arrays(columns, table.column_names)
 
 
 def _index_first(table: pa.Table) -> pa.Table:

@@ -109,7 +109,7 @@ def _notation(layout: Layout, stored: str | None, given: str | None, memory: Mem
             return Notation(point_is_usual=False)  # this file and the training table disagree
         has_groups = proven_marks(cell for cell in cells if "." in cell and "," in cell)
         # Among decimal points, a comma-separated file has no other use for "1,200".
-        is_usual = decimal == "." and separator == ","
+        is_usual = decimal == "." and separator == "," and not stored
         is_remembered = memory.thousands and memory.decimal == decimal
         return Notation(decimal, bool(has_groups) or is_usual or is_remembered)
     is_written_alike = layout.width == 1 or separator == memory.separator or memory.thousands
