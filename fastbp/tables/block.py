@@ -129,7 +129,7 @@ class Block:
         return is_word and self.value_columns.get(0) is Look.DATE
 
     def is_comment(self, row: Row) -> bool:
-        """`#12` and `#N/A` start rows of data; `# note` and a commented-out `#1.5` do not."""
+        """`#12`, `#N/A` and `% off` start data; `# note` and a commented-out `#1.5` do not."""
         if not row.text.lstrip().startswith(COMMENT_MARKS):
             return False
         if len(row.cells) != self.width or row.cells[0] in COMMENT_MARKS:
@@ -137,7 +137,7 @@ class Block:
         if self.value_columns.get(0) in (Look.NUMBER, Look.DATE):
             return self.look(row.cells[0]) is Look.WORD
         values, words = self.fit(row)
-        return row.cells[0][1:2] == " " or len(words) > values
+        return row.cells[0].startswith("# ") or len(words) > values
 
     def refuse_swallowed_rows(self, row: Row) -> None:
         """A quoted cell may span lines, but not if those lines are rows in their own right."""

@@ -83,7 +83,7 @@ def sure_text_below(block: Block, rows: list[Row], run: Run) -> list[Row]:
             is_text = bool(words) or not values
         else:
             is_sentence = block.width > 1 and row.filled_width == 1 and " " in row.cells[0]
-            is_text = bool(words) and (is_set_apart or is_sentence or row in totals)
+            is_text = len(words) > values and (is_set_apart or is_sentence or row in totals)
         if is_set_apart and headers.as_names(block, row):
             break  # a lesser table follows
         if not is_text and not block.is_comment(row):

@@ -138,6 +138,8 @@ def _table(
         name, names, header, cells, lines, notation, request.missing, source.text, written, like
     )
     table.notes = [_describe(table, source, layout), *_describe_left_out(layout, left_out)]
+    if request.every_row and (empty := _empty_rows(source.text, layout, len(table))):
+        table.notes.append(f"left out rows in which every cell is empty, {on_lines(empty)}")
     return table
 
 
@@ -162,6 +164,16 @@ def _split(text: Text, layout: Layout, decimal: str | None, as_text: bool) -> "C
         if columns := parse_in_bulk(text, layout, decimal, as_text):
             return columns
     return parse(text, layout)
+
+
+def _empty_rows(text: Text, layout: Layout, rows: int) -> list[int]:
+    """Lines such as `,,` count as blank, but someone who counts the outputs must be told."""
+    separator = layout.block.dialect.separator.encode()
+    if separator == b" " or rows == layout.last_line - layout.first_line + 1:
+        return []
+    lines = text.between(layout.first_line, layout.last_line).splitlines()
+    numbered = enumerate(lines, layout.first_line)
+    return [k for k, line in numbered if line and not line.strip(separator + b'"')]
 
 
 def _describe(table: Table, source: Source, layout: Layout) -> str:
