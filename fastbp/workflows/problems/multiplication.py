@@ -11,13 +11,25 @@ from fastbp.workflows.problems.problem import Goal, Problem
 
 LARGEST_M = 10_000_000
 EXAMPLE_SHARE = 0.01  # of each set are products by 0, as many by 1, and as many of negatives
-MUL_SAMPLES = 24_000_000  # epochs × D that `run mul` trains for
 
 
 def preset(D: int = 1000) -> Preset:
+    """Each way of training gets about the same time, which is a few seconds."""
+
+    def epochs(most: int) -> int:
+        """That many for up to 1,000 samples, and fewer for more."""
+        return min(max(most * 1000 // D, 200), most)
+
+    homework = {"activation": ("relu",), "depth": (1,)}  # eight of these train as fast as one
     return (
-        When().use(epochs=min(max(MUL_SAMPLES // D, 200), MUL_SAMPLES // 1000)),
-        When(optimizer=("lm",)).use(epochs=400),
+        When(optimizer=("gd", "momentum", "adam")).use(epochs=epochs(2000), starts=2),
+        When(optimizer=("gd",), **homework).use(epochs=epochs(24_000), starts=8),
+        When(optimizer=("momentum",), **homework).use(epochs=epochs(6000), starts=8),
+        # Adam's square root is slow after every sample, and its steps settle only if η falls.
+        When(optimizer=("adam",)).use(batch_size=40, schedule="cosine", epochs=epochs(5000)),
+        When(optimizer=("adam",), **homework).use(epochs=epochs(16_000), starts=8),
+        When(optimizer=("lm",)).use(epochs=100),
+        When(optimizer=("lm",), **homework).use(epochs=400),
     )
 
 

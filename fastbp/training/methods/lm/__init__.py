@@ -112,7 +112,13 @@ def descend(
                 return theta, loss, damping
             np.fill_diagonal(curvature, diagonal + damping * diagonal.mean())
             trial = theta - np.linalg.solve(curvature, slope)
-            if (trial_loss := objective.loss(trial)) < loss:
+            trial_loss = objective.loss(trial)
+            # A straight step leaves a curved valley, and a second one leads back into it: geodesic
+            # acceleration (Transtrum and Sethna, 2012). The homework's valleys have only kinks.
+            if loss <= trial_loss < np.inf and not objective.architecture.is_homework:
+                trial = trial - np.linalg.solve(curvature, objective.bend(theta, trial))
+                trial_loss = objective.loss(trial)
+            if trial_loss < loss:
                 break
             damping *= UP
         else:
