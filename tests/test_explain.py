@@ -17,7 +17,7 @@ from fastbp.model.explanation import passes
 from fastbp.model.scaling import Scaling
 from tests import reference
 from tests.helpers import python, smooth_data
-from tests.models import random_network
+from tests.models import random_network, random_rows, random_table_model
 
 CALCULATOR = {
     "relu": lambda u: max(u, 0),
@@ -27,6 +27,9 @@ CALCULATOR = {
     "silu": lambda u: u / (1 + math.exp(-u)),
     "exp": math.exp,
     "ln": math.log,
+    "clip": lambda v, low, high: min(max(v, low), high),
+    "fraction": lambda v: v % 1,
+    "squash": lambda u: u / math.hypot(1, u / 3),
 }
 FAMILY = list(enumerate(itertools.product(ACTIVATIONS, LOSSES)))
 
@@ -105,19 +108,23 @@ def family_case(seed, activation, output):
     return network, x, t
 
 
+def assert_lines_come_out(text):
+    lines = re.findall(r"^(?: {9}| {4})\S.* = (.*) = (\S+)(?:    .*)?$", text, re.MULTILINE)
+    lines = [line for line in lines if not line[0].startswith("the value")]
+    assert len(lines) > 8
+    for formula, value in lines:
+        code = re.sub(r"ln ([^ )]+)", r"ln(\1)", formula)
+        code = re.sub(r"\[\d+ more: (.*?)\]", r"(\1)", code)
+        code = code.replace("·", "*").replace("−", "-").replace("²", "**2")
+        assert eval(code, CALCULATOR) == pytest.approx(float(value), 1e-4, 1e-4), formula
+
+
 @pytest.mark.parametrize(("seed", "functions"), FAMILY, ids=str)
 def test_every_worked_line_comes_out_on_a_calculator(seed, functions):
     network, x, t = family_case(seed, *functions)
     found = fastbp.explain(network, x, t, eta=0.3, lam=0.2)
     for text in (found.text(), found.text(everything=True)):
-        lines = re.findall(r"^ {9}.* = (.*) = (\S+)(?:    .*)?$", text, re.MULTILINE)
-        assert len(lines) > 8
-        for formula, value in lines:
-            code = re.sub(
-                r"\[\d+ more: (.*?)\]", r"(\1)", re.sub(r"ln ([^ )]+)", r"ln(\1)", formula)
-            )
-            code = code.replace("·", "*").replace("−", "-").replace("²", "**2")
-            assert eval(code, CALCULATOR) == pytest.approx(float(value), 1e-4, 1e-4), formula
+        assert_lines_come_out(text)
     assert text.count(" new ") == len(network.theta)
     np.testing.assert_array_equal(found.output, network.predict(x[None], engine="numpy")[0])
 
@@ -177,7 +184,7 @@ def test_the_command_takes_labels_and_several_targets(fastbp_command):
     assert fastbp_command("explain two.json --at 1,2 --target -3,4 --json")["t"] == [-3, 4]
     for line, message in [
         ("classes.json --at 1,2 --target cow", "not one of the classes"),
-        ("two.json --at 1,2 --target 3", "t has 1 values, but the network has 2 outputs"),
+        ("two.json --at 1,2 --target 3", "one value for each output, 2, not 1"),
         ("two.json --at 1,2 --target 3,nan", "t has NaN"),
         ("two.json --at 1,2", "--target"),
         ("two.json --at 1e200,2 --target 3,4", "overflow"),
@@ -216,3 +223,33 @@ def test_an_edit_shows(file, activation, shipped, edit, tmp_path):
     assert edited["layers"][1]["stepped"]["b"] == [10]
     assert f"{file} is edited" in text and ", but the edit gives -2" in text
     assert twin["y"] == twin["output"] > 3.9  # a network that the twin trained stays with the twin
+
+
+@pytest.mark.filterwarnings("ignore::fastbp.FastbpWarning")
+@pytest.mark.parametrize("task", ["one number", "two numbers", "two classes", "three classes"])
+def test_a_table_models_prediction_is_put_together_in_sight(task):
+    model, rows = random_table_model(task), random_rows(12)
+    for d, y in enumerate(model.predict(rows)):
+        found = fastbp.explain(model, rows.iloc[[d]])
+        np.testing.assert_array_equal(found.output, y)
+        assert_lines_come_out(found.text(everything=d % 2))
+
+
+def test_a_member_of_a_table_model_goes_forward_and_back(fastbp_command):
+    random_table_model("one number").save("m.json")
+    line = "explain m.json --at 101300,new,0.5,2023-05-04, --json"
+    whole = fastbp_command(line + " --target 2")
+    assert whole["x"] == [101_300, -1, 0.5, 19_481, None]
+    assert whole["outside"] == "kind has an unseen category"
+    assert whole["error"] == pytest.approx((whole["output"] - 2) ** 2)
+    member = fastbp_command(line + " --target 2 --member 6")
+    assert member["y"] == whole["parts"][2]["members"][1][0]
+    assert math.exp(1 / 2 + member["t"] / 3) - 1 == pytest.approx(2)  # that part's scale
+    for options, message in [
+        ("--target 2 --member 7", "at most 6"),
+        ("--target -5 --member 6", "t must exceed -1"),
+        ("--member 1", "needs a target"),
+        ("--start", "choose one with --member"),
+        ("--at 1,2", "one value for each of"),
+    ]:
+        assert message in fastbp_command(f"{line} {options}", status=2).err

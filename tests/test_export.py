@@ -164,7 +164,7 @@ def test_a_large_offset_in_the_target_costs_one_rounding(run, tmp_path):
 def test_an_input_too_fine_for_float32_is_named_and_can_be_given_centered(tmp_path):
     seconds = 1_700_000_000.0 + np.arange(0, 3000, 10)[:, None]
     network = fastbp.train(seconds, np.sin(seconds[:, 0] / 500), epochs=3, engine="numpy").network
-    with pytest.warns(FastbpWarning, match="x1 lies so far from 0 .* fastbp_predict_centered"):
+    with pytest.warns(FastbpWarning, match="x1 lie so far from 0 .* fastbp_predict_centered"):
         fastbp.export.to_c(network, tmp_path / "model.h", dtype=np.float32)
     center = float(re.search(r"center (\d\S+)", (tmp_path / "model.h").read_text())[1])
     with pytest.warns(FastbpWarning):

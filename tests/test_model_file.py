@@ -130,6 +130,18 @@ def test_a_format_2_file_opens_whole(tmp_path):
     assert content.items() <= json.loads((tmp_path / "again.json").read_text()).items()
 
 
+@pytest.mark.filterwarnings("ignore::fastbp.FastbpWarning")
+def test_a_format_2_table_model_opens_whole(tmp_path):
+    """It has every rule, and its rows have gaps, an unseen category and a value out of range."""
+    path, rows = FIXTURES / "format-2-table.json", pd.read_csv(FIXTURES / "format-2-table.csv")
+    model = fastbp.load(path)
+    found = model.predict(rows, return_std=True)
+    np.testing.assert_allclose(found, [rows.output, rows.deviation], rtol=1e-13)
+    model.save(tmp_path / "again.json")
+    before, after = (json.loads(each.read_text()) for each in (path, tmp_path / "again.json"))
+    assert before.items() <= after.items()
+
+
 @pytest.mark.parametrize(
     ("sizes", "activation", "output", "description"),
     [

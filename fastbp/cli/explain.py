@@ -1,6 +1,7 @@
 """`explain`: one sample through the equations, with the numbers put in."""
 
 import argparse
+import csv
 import json
 from typing import Any
 
@@ -9,7 +10,7 @@ from fastbp.cli.console import say
 from fastbp.cli.parsing import add_json_option
 from fastbp.model.columns import Vocabulary
 from fastbp.model.explanation import DEFAULT_ETA, explain
-from fastbp.model.loading import load_network
+from fastbp.model.loading import Model, load
 from fastbp.model.network import Network
 from fastbp.tables.names import listed, quoted
 
@@ -20,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--target",
         metavar="T",
-        help="the target t: a number for each output, or a class's label (required)",
+        help="the target t: a number for each output, or a class's label (required for a network)",
     )
     parser.add_argument(
         "--start",
@@ -34,20 +35,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--lam", type=float, help="penalty λ of (4) (default: the model's)")
     parser.add_argument(
+        "--member",
+        type=int,
+        metavar="N",
+        help="take network N of a table's model forward and back (default: show how all of them "
+        "make the prediction)",
+    )
+    parser.add_argument(
         "--all", action="store_true", help="work out every unit (default: a few of a large layer)"
     )
     add_json_option(parser)
 
 
 def main(arguments: argparse.Namespace) -> None:
-    model = load_network(arguments.model, "explain")
-    x = tables.typed_inputs(arguments.at, model.columns)
+    model = load(arguments.model)
+    x = _typed_row(arguments.at, model)
     t = None if arguments.target is None else _typed_target(arguments.target, model)
-    found = explain(model, x, t, arguments.eta, arguments.lam, start=arguments.start)
+    found = explain(
+        model, x, t, arguments.eta, arguments.lam, start=arguments.start, member=arguments.member
+    )
     say(json.dumps(found.plain()) if arguments.json else found.text(arguments.all))
 
 
-def _typed_target(text: str, model: Network) -> Any:
+def _typed_row(text: str, model: Model) -> Any:
+    if isinstance(model, Network):
+        return tables.typed_inputs(text, model.columns)
+    cells = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True)) or [""]
+    if len(cells) != len(model.columns):
+        names = listed([column.name for column in model.columns])
+        raise ValueError(f"--at {quoted(text)} must have one value for each of {names}")
+    return cells
+
+
+def _typed_target(text: str, model: Model) -> Any:
     if model.classes:
         labels = list(map(str, model.classes))
         if (k := Vocabulary(labels).find(text)) is None:

@@ -7,7 +7,7 @@ from fastbp.cli.console import note
 from fastbp.cli.folder import refuse_to_overwrite
 from fastbp.model import export
 from fastbp.model.export.precision import DTYPES
-from fastbp.model.loading import load_network
+from fastbp.model.loading import load
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,10 +45,10 @@ def main(arguments: argparse.Namespace) -> None:
             f"the export would overwrite {arguments.out}, which is not an earlier export of "
             "fastbp's; delete it first, or choose another --out"
         )
-    network = load_network(arguments.model, "export")
+    model = load(arguments.model)
     options = {"dtype": arguments.dtype, "ignore_edits": arguments.ignore_edits}
     if arguments.to == "c":
-        export.to_c(network, arguments.out, arguments.name or export.C_NAME, **options)
+        export.to_c(model, arguments.out, arguments.name or export.C_NAME, **options)
     else:
-        export.to_onnx(network, arguments.out, **options)
+        export.to_onnx(model, arguments.out, **options)
     note(f"wrote {arguments.out}")

@@ -5,8 +5,10 @@ from fastbp.model import model_file
 from fastbp.model.ensemble.table_model import TableModel
 from fastbp.model.network import Network
 
+Model = Network | TableModel
 
-def load(path: StrPath) -> Network | TableModel:
+
+def load(path: StrPath) -> Model:
     """Read a model.json. The file is only ever data: nothing in it is run."""
     try:
         content = model_file.read(path)

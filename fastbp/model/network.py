@@ -147,7 +147,7 @@ class Network(Description):
     @property
     def title(self) -> str:
         activation = f" {self.activation}" if self.hidden else ""
-        return f"A {self.architecture}{activation} network with a {self.output} output"
+        return f"A{activation} network of shape {self.architecture} with a {self.output} output"
 
     def __repr__(self) -> str:
         activation = f" {self.activation}" * (self.activation != "relu" and self.hidden > 0)

@@ -1,85 +1,36 @@
-"""`explain`: one sample through the equations, forward and back, with every value on the way."""
+"""`explain`: one sample through a model, with each step worked out. docs/explain.md tells more."""
 
 from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike
-
 from fastbp.base import checks
-from fastbp.base.samples import Floats, as_floats
-from fastbp.engines import edits
-from fastbp.model import frames
-from fastbp.model.explanation import passes
-from fastbp.model.explanation.result import Explanation, HomeworkExplanation
+from fastbp.model.explanation.of_network import DEFAULT_ETA, explain_network
+from fastbp.model.explanation.of_table import TableExplanation, member_with_sample
+from fastbp.model.loading import Model
 from fastbp.model.network import Network
-from fastbp.model.targets import as_matrix
 
-DEFAULT_ETA = 0.01  # for a model that equation (7) did not train
+__all__ = ["DEFAULT_ETA", "explain"]
 
 
 def explain(
-    network: Network, x: ArrayLike, t: Any, eta: float | None = None, lam: float | None = None,
-    *, start: bool = False,
-) -> Explanation:  # fmt: skip
-    """Take one sample through the network. Print the result to see each step worked out.
+    network: Model, x: Any, t: Any = None, eta: float | None = None, lam: float | None = None,
+    *, start: bool = False, member: int | None = None,
+) -> Any:  # fmt: skip
+    """Take one sample through a model. Print the result to see each step with its numbers.
 
     t is a number for each output, or a class's label. η and λ default to those that trained the
     network. With `start`, it has the weights that its training began with.
+
+    For a table's model, the result shows how the prediction is put together, and needs no t.
+    `member`, counted from 1, takes one of its networks forward and back instead.
     """
-    checks.require(isinstance(network, Network), "the model", network, "a fastbp.Network")
-    trained, architecture, scaling = network.settings, network.architecture, network.scaling
-    if eta is None:
-        eta = (trained.get("optimizer") == "gd" and trained.get("eta")) or DEFAULT_ETA
-    eta = checks.positive_number("eta", eta)
-    lam = checks.number_from_zero("lam", trained.get("lam", 0.0) if lam is None else lam)
-    raw_x, raw_t = _one_row(network, x), _targets(network, t)
-    x, t = (scaling.inputs(raw_x), scaling.targets(raw_t)) if scaling else (raw_x, raw_t)
-
-    if start:
-        theta = _starting_theta(network)
-        listed = scaling.fold(architecture, theta) if scaling else theta
-        network = Network.from_theta(architecture, listed, **network.description())
+    checks.require(isinstance(network, Model), "the model", network, "a Network or a TableModel")
+    if isinstance(network, Network):
+        if member is not None:
+            raise ValueError("this model is one network, so it has no members to choose from")
+    elif member is not None:
+        network, x, t = member_with_sample(network, member, x, t)
+    elif start or eta is not None or lam is not None:
+        raise ValueError("start, eta and lam are for one network; choose one with --member")
     else:
-        theta = scaling.unfold(architecture, network.theta) if scaling else network.theta.copy()
-    engine = None if edits.EDITED or network.edits else "numpy"  # one row is not worth compiling
-    output = np.ravel(network.predict(raw_x, engine=engine))
-    # The twin gives the same bits as the literal loops, and is far quicker than they are in plain
-    # Python. But it knows nothing of their edits, so it runs only a network that it trained.
-    as_written = bool(edits.edited(architecture)) and trained.get("engine") != "numpy"
-    with edits.blamed(architecture), np.errstate(all="ignore"):
-        values = passes.run(architecture, theta, x, t, eta, lam, as_written)
-    if not np.isfinite(np.r_[values.error, values.penalty, values.gradient, values.stepped]).all():
-        raise ValueError("this sample makes the loss or a gradient overflow")
-
-    kind = HomeworkExplanation if architecture.is_homework else Explanation
-    sample = raw_x[0], raw_t[0], x[0], t[0]
-    return kind.of(network, start, as_written, sample, eta, lam, theta, values, output)
-
-
-def _one_row(network: Network, x: ArrayLike) -> Floats:
-    x = as_floats(frames.frame_inputs(x, network.columns) if frames.is_frame(x) else x, "x")
-    if x.size != network.inputs:
-        raise ValueError(
-            f"x has shape {x.shape}, but explain takes one sample of {network.inputs} inputs"
-        )
-    return x.reshape(1, -1)
-
-
-def _targets(network: Network, t: Any) -> Floats:
-    """1×K."""
-    if t is None:
-        raise ValueError("a network's gradient needs a target t (on the command line, --target)")
-    if network.classes and np.size(t) == 1:
-        return as_matrix(np.array(t, object).reshape(1), network.output, network.classes)
-    if (t := as_floats(t, "t")).size != network.outputs:
-        raise ValueError(f"t has {t.size} values, but the network has {network.outputs} outputs")
-    return as_matrix(t.reshape(1, -1), network.output, None)
-
-
-def _starting_theta(network: Network) -> Floats:
-    if network.starting_theta is None:
-        raise ValueError(
-            "this model does not hold its starting weights: it was made by hand, is the mean of "
-            "several networks, or was saved by fastbp 0.1.0; train one network anew to get them"
-        )
-    return network.starting_theta.astype(np.float64)
+        return TableExplanation.of(network, x, t)
+    return explain_network(network, x, t, eta, lam, start)

@@ -21,7 +21,9 @@ def operand(value: float, digits: int = DIGITS) -> str:
 
 def digits_beside(value: float, scale: float) -> int:
     """Enough for a value with a large offset to show the usual digits of its `scale`."""
-    return min(17, DIGITS + max(0, math.ceil(math.log10(abs(value) / scale)))) if value else DIGITS
+    if not 0 < scale < abs(value):
+        return DIGITS
+    return DIGITS + math.ceil(min(11, math.log10(abs(value)) - math.log10(scale)))
 
 
 def sum_of(terms: Floats, shown: Sequence[int], written: Callable[[int], str]) -> str:

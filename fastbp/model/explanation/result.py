@@ -57,7 +57,7 @@ class Explanation:
         split, (raw_x, raw_t, x, t) = network.architecture.split, sample
         of_units, of_weights = values[:3], map(split, (values.gradient, values.stepped))
         layers = tuple(map(LayerValues, split(theta), *of_units, *of_weights))
-        raw_t, t, y, output = map(_single_if_one, (raw_t, t, layers[-1].h, output))
+        raw_t, t, y, output = map(single_if_one, (raw_t, t, layers[-1].h, output))
         return cls(
             network, start, edited, raw_x, raw_t, x, t, eta, lam, layers, y, output,
             values.error, values.penalty,
@@ -122,5 +122,5 @@ def _named(hidden: Layer, last: Layer) -> Weights:
     return Weights(hidden.w, hidden.b, last.w[0], last.b)
 
 
-def _single_if_one(values: Floats) -> Any:
+def single_if_one(values: Floats) -> Any:
     return values.item() if len(values) == 1 else values

@@ -11,8 +11,9 @@ from fastbp.base.errors import import_extra, warn
 from fastbp.base.files import StrPath, write_bytes, write_text
 from fastbp.engines import edits
 from fastbp.model.export import c_header
+from fastbp.model.export.contents import networks_of
 from fastbp.model.export.precision import Precision
-from fastbp.model.network import Network
+from fastbp.model.loading import Model
 
 C_NAME = "fastbp"
 ACTIVATIONS = ("relu", "leaky_relu", "tanh", "sigmoid", "silu")
@@ -20,7 +21,7 @@ OUTPUTS = ("linear", "relu", "sigmoid", "softmax")
 
 
 def to_c(
-    network: Network, path: StrPath, name: str = C_NAME, *,
+    network: Model, path: StrPath, name: str = C_NAME, *,
     dtype: Any = "float64", ignore_edits: bool = False,
 ) -> None:  # fmt: skip
     """Write a C99 header that defines `NAME_predict`."""
@@ -33,9 +34,9 @@ def to_c(
 
 
 def to_onnx(
-    network: Network, path: StrPath, *, dtype: Any = "float64", ignore_edits: bool = False
+    network: Model, path: StrPath, *, dtype: Any = "float64", ignore_edits: bool = False
 ) -> None:
-    """Write an ONNX model from `x`, rows × inputs, to `y`, which is shaped as `predict` has it."""
+    """Write an ONNX model whose output `y` is what `predict` gives."""
     import_extra("onnx", "onnx")
     from fastbp.model.export import onnx_model
 
@@ -45,20 +46,23 @@ def to_onnx(
     precision.note_coarse_inputs("export in float64 instead")
 
 
-def _check_equations(network: Network, ignore_edits: bool) -> str:
+def _check_equations(model: Model, ignore_edits: bool) -> str:
     """Refuse a model that an export might get wrong. Returns what the export must say of edits."""
-    checks.require(isinstance(network, Network), "the model", network, "one that fastbp.load gives")
-    checks.one_of("for an export, the activation", network.activation, ACTIVATIONS)
-    checks.one_of("for an export, the output", network.output, OUTPUTS)
-    if network.edits and not checks.true_or_false("ignore_edits", ignore_edits):
+    checks.require(isinstance(model, Model), "the model", model, "a Network or a TableModel")
+    edited: dict[str, str] = {}
+    for network in networks_of(model):
+        checks.one_of("for an export, the activation", network.activation, ACTIVATIONS)
+        checks.one_of("for an export, the output", network.output, OUTPUTS)
+        edited |= edits.edited(network.architecture)
+    if model.edits and not checks.true_or_false("ignore_edits", ignore_edits):
         raise ValueError(
-            f"this model was trained with an edited {' and '.join(network.edits)}, but an export "
+            f"this model was trained with an edited {' and '.join(model.edits)}, but an export "
             "follows the equations as they were shipped, so its outputs may be wrong; if the edit "
             "leaves the forward pass alone, give --ignore-edits (in Python, ignore_edits=True)"
         )
-    if network.edits:
+    if model.edits:
         return "The model was trained with edited equations, which this export does not follow."
-    if edited := edits.edited(network.architecture):
+    if edited:
         warn(
             f"the export does not follow your edit of {' and '.join(edited)}, "
             "so its outputs may differ from those of predict"

@@ -11,15 +11,20 @@ import numpy as np
 from fastbp import __version__
 from fastbp.engines import elementary
 from fastbp.engines.architecture import Layer
-from fastbp.model.columns import input_names
+from fastbp.model.ensemble.encoding import SQUASHED_TO, Rule
+from fastbp.model.ensemble.part import Part
+from fastbp.model.ensemble.table_model import TableModel
+from fastbp.model.export.contents import names_of_inputs, networks_of, parts_of
 from fastbp.model.export.precision import Precision
+from fastbp.model.export.table_inputs import Inputs
+from fastbp.model.loading import Model
 from fastbp.model.network import Network
 
 LONG_MAX = 2**31 - 1  # on any processor
 NUMBERS_A_LINE = {"float64": 4, "float32": 6}
 
 
-def text(network: Network, name: str, precision: Precision, caveat: str) -> str:
+def text(model: Model, name: str, precision: Precision, caveat: str) -> str:
     import jinja2
 
     environment = jinja2.Environment(
@@ -38,28 +43,46 @@ def text(network: Network, name: str, precision: Precision, caveat: str) -> str:
         "elementary": elementary,
         "constants": elementary.FLOAT32 if precision.is_float32 else elementary.FLOAT64,
     }
-    labels = network.classes or ()
-    return environment.get_template("network.h.jinja").render(
+    labels = model.classes or ()
+    if isinstance(model, Network):
+        template, own = "network.h.jinja", {"layers": _transposed(precision.centered_layers(model))}
+    else:
+        template, own = "table.h.jinja", _for_table(model, precision)
+    return environment.get_template(template).render(
         version=__version__,
         caveat=caveat,
-        model=network,
-        networks=[network],
-        input_names=input_names(network.columns),
+        model=model,
+        networks=networks_of(model),
+        input_names=names_of_inputs(model),
         centers=precision.centers.tolist() if precision.centers.any() else None,
         labels_are_numbers=all(isinstance(v, int) and abs(v) <= LONG_MAX for v in labels),
-        layers=_transposed([precision.centered_layers(network)]),
+        **own,
     )
 
 
-def _transposed(members: Sequence[Sequence[Layer]]) -> list[Layer]:
-    """Each w as inputs × units, so that compilers can work on several units at once.
+def _for_table(model: TableModel, precision: Precision) -> dict[str, Any]:
+    parts = parts_of(model)
+    inputs = [Inputs.of(part.encoding, model.columns, precision) for part in parts]
+    scales = [part.target_scale for part in parts if part.target_scale]
+    return {
+        "parts": list(zip(parts, inputs, map(_members_layers, parts), strict=True)),
+        "rules": [rule.name for rule in Rule],
+        "is_squashed": any(Rule.SQUASH in each.rule for each in inputs),
+        "is_periodic": any(each.period.any() for each in inputs),
+        "is_logarithmic": any(scale.ceiling is not None for scale in scales),
+        "squash_factor": 1 / SQUASHED_TO**2,
+    }
 
-    If there are several members, every array gets a first axis for them.
-    """
-    layers = [[Layer(w.T, b) for w, b in member] for member in members]
-    if len(members) == 1:
-        return layers[0]
-    return [Layer(*map(np.array, zip(*alike, strict=True))) for alike in zip(*layers, strict=True)]
+
+def _transposed(layers: Sequence[Layer]) -> list[Layer]:
+    """Each w as inputs × units, so that a compiler can work on several units at once."""
+    return [Layer(w.T, b) for w, b in layers]
+
+
+def _members_layers(part: Part) -> list[Layer]:
+    """With a first axis for the members in every array."""
+    members = (_transposed(member.layers) for member in part.members)
+    return [Layer(*map(np.array, zip(*alike, strict=True))) for alike in zip(*members, strict=True)]
 
 
 def _literals(precision: Precision, values: Any) -> list[str]:

@@ -14,12 +14,14 @@ from fastbp.base import checks
 from fastbp.base.errors import warn
 from fastbp.base.samples import Floats
 from fastbp.engines.architecture import Layer
-from fastbp.model.columns import input_names
+from fastbp.model.ensemble.encoding import Input
+from fastbp.model.export.contents import names_of_inputs, parts_of
+from fastbp.model.loading import Model
 from fastbp.model.network import Network
 from fastbp.model.scaling import varies
 
 DTYPES = ("float64", "float32")
-FEWEST_STEPS = 1000  # an input is too coarse if its range holds fewer different floats than this
+FEWEST_STEPS = 1000  # an input is too coarse if its range or its period holds fewer floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,16 +31,21 @@ class Precision:
     coarse_inputs: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, network: Network, dtype: Any) -> "Precision":
+    def of(cls, model: Model, dtype: Any) -> "Precision":
         name = np.dtype(dtype).name if isinstance(dtype, type | np.dtype) else dtype
+        inputs = np.array(names_of_inputs(model), object)
         if checks.one_of("dtype", name, DTYPES) == "float64":
-            return cls(np.dtype(name), np.zeros(network.inputs))
-        low, high = _known_ranges(network).T
+            return cls(np.dtype(name), np.zeros(len(inputs)))
+        low, high = _known_ranges(model).T
         _require_float32("an input", np.r_[low, high])
+        span, period = high - low, _shortest_periods(model)
         step = np.spacing(np.maximum(np.abs(low), np.abs(high)).astype(np.float32))
-        is_coarse = varies(low, high) & (high - low < FEWEST_STEPS * step)
-        names = np.array(input_names(network.columns), object)
-        return cls(np.dtype(name), _centers(low, high), tuple(names[is_coarse]))
+        is_coarse = varies(low, high) & (np.minimum(span, period) / FEWEST_STEPS < step)
+        has_offset = (low > span) | (high < -span) | is_coarse
+        if not isinstance(model, Network):
+            has_offset &= [not column.categories for column in model.columns]
+        centers = np.where(has_offset, _round_middles(low, high), 0.0)
+        return cls(np.dtype(name), centers, tuple(inputs[is_coarse]))
 
     @property
     def is_float32(self) -> bool:
@@ -57,8 +64,8 @@ class Precision:
     def note_coarse_inputs(self, remedy: str) -> None:
         if self.coarse_inputs:
             warn(
-                f"{', '.join(self.coarse_inputs[:5])} lies so far from 0 that a float32 input has "
-                f"fewer than {FEWEST_STEPS:,} steps across its training range; {remedy}"
+                f"the values of {', '.join(self.coarse_inputs[:5])} lie so far from 0 that, as "
+                f"float32 inputs, they lose digits that the model uses; {remedy}"
             )
 
 
@@ -67,20 +74,29 @@ def _require_float32(what: str, values: Any) -> None:
         raise ValueError(f"{what} of {largest:.3g} is too large for float32; export in float64")
 
 
-def _centers(low: Floats, high: Floats) -> Floats:
-    """A round float32 near the middle of each range that lies further from 0 than it is wide."""
+def _round_middles(low: Floats, high: Floats) -> Floats:
+    """A round number near the middle of each range, which float32 holds exactly."""
     middle, span = (low + high) / 2, high - low
     unit = 10.0 ** np.floor(np.log10(np.where(span > 0, span, 1.0)))
-    round_middle = np.where(span > 0, np.round(middle / unit) * unit, middle)
-    has_offset = (low > span) | (high < -span)
-    return np.where(has_offset, round_middle, 0.0).astype(np.float32).astype(np.float64)
+    rounded = np.where(span > 0, np.round(middle / unit) * unit, middle)
+    return rounded.astype(np.float32).astype(np.float64)
 
 
-def _known_ranges(network: Network) -> Floats:
+def _shortest_periods(model: Model) -> Floats:
+    """For each input, the shortest cycle that the model follows, such as the day in a time."""
+    shortest = np.full(len(names_of_inputs(model)), np.inf)
+    for part in parts_of(model):
+        periods = part.encoding.inputs[:, Input._fields.index("period")]
+        np.minimum.at(shortest, part.encoding.columns[periods > 0], periods[periods > 0])
+    return shortest
+
+
+def _known_ranges(model: Model) -> Floats:
     """Where the inputs lie, I×2."""
-    if network.ranges is not None:
-        return network.ranges
-    middle = network.scaling.x_shift if network.scaling else _offsets_in(*network.layers[0])
+    if model.ranges is not None:
+        return model.ranges
+    assert isinstance(model, Network)
+    middle = model.scaling.x_shift if model.scaling else _offsets_in(*model.layers[0])
     return np.column_stack([middle, middle])
 
 
