@@ -2,6 +2,8 @@
 
 import datetime
 import json
+import shutil
+import subprocess
 from dataclasses import replace
 
 import numpy as np
@@ -73,6 +75,15 @@ def test_gaps_are_seen_under_fast_math(dtype, tmp_path):
     x, y = user_data.as_matrix(frame, model.columns), model.predict(frame)
     found = through_c(model, x, tmp_path, dtype, ["-Ofast", "-lm"])
     np.testing.assert_allclose(found, y, 0, 1e-5 * np.abs(y).max())
+
+
+@pytest.mark.skipif(not shutil.which("c++"), reason="needs a C++ compiler")
+@pytest.mark.parametrize("task", ["one number", "three classes"])
+def test_the_header_is_valid_in_cpp_too(task, tmp_path):
+    """Arduino sketches are C++."""
+    fastbp.export.to_c(random_table_model(task), tmp_path / "model.h", dtype="float32")
+    flags = ["-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "-x", "c++"]
+    subprocess.run(["c++", *flags, tmp_path / "model.h"], check=True)
 
 
 def test_the_c_reads_categories_and_dates(tmp_path):
