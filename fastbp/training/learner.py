@@ -13,9 +13,6 @@ from fastbp.training.settings import Settings
 from fastbp.training.starting import starting_weights
 
 BLOWN_UP = 1e8  # a training loss this many times the starting one has diverged, though finite
-# Losses that differ by less than this share of the typical one count as equal. Else rounding errors
-# would choose T, and the winner, once several epochs or networks have all but reached 0.
-NEGLIGIBLE = 1e-12
 NO_POINT = Point(0, math.inf, math.inf, math.inf)
 
 
@@ -58,7 +55,7 @@ class Learner:
         """Record a slice's points and their weights, as far as the point that ends training."""
         if not self.record.history.seen:
             self.ceiling = BLOWN_UP * max(points[0, 1], data.typical_loss)
-        points, unit = points.copy(), negligible_loss(data)
+        points, unit = points.copy(), negligible_loss(data, self.settings)
         points[:, 3] = np.rint(points[:, 3] / unit) * unit
         count = self._count_before_end(points)
         regular = count - (
@@ -88,8 +85,13 @@ class Learner:
         return count
 
 
-def negligible_loss(data: PreparedData) -> float:
-    return NEGLIGIBLE * data.typical_loss or NEGLIGIBLE
+def negligible_loss(data: PreparedData, settings: Settings) -> float:
+    """Losses that differ by less than this count as equal.
+
+    Else rounding errors would choose T, and the winner, once several epochs or networks have all
+    but reached 0.
+    """
+    return settings.method.NEGLIGIBLE * (data.typical_loss or 1.0)
 
 
 def _extended(record: Record, data: PreparedData, points: Floats, thetas: Floats) -> Record:

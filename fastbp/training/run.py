@@ -87,7 +87,7 @@ class Run:
             architecture=architecture,
             description=data.description(),
             checkpoint=Checkpoint(learner, data.validation, data.sample_weight),
-            negligible_loss=negligible_loss(data),
+            negligible_loss=negligible_loss(data, settings),
             safer_eta=safer_eta,
             dead_from_the_start=dead_from_the_start,
         )

@@ -31,6 +31,7 @@ class Method(Protocol):
     FIXED: dict[str, Any]  # settings that it has no use for, and overrides
     USES_ETA: bool
     SURVIVORS_IN: int  # a search keeps networks in whole groups of this many
+    NEGLIGIBLE: float  # a fall in the loss by this share of the typical loss does not matter
 
     def check(self, architecture: "Architecture", settings: "Settings") -> None:
         """Refuse a network that the method cannot train."""
@@ -39,6 +40,9 @@ class Method(Protocol):
         """An η that learns without diverging. A search centres its grid on it."""
 
     def new_state(self, theta: Floats, settings: "Settings") -> Any: ...
+
+    def working_bytes(self, architecture: "Architecture", settings: "Settings") -> int:
+        """What one network needs while it takes a step, besides the engine's memory."""
 
     def group_size(self, data: "PreparedData", settings: "Settings") -> int:
         """The most networks that `advance` takes at once."""

@@ -23,6 +23,7 @@ DEFAULTS: dict[str, Any] = {}
 FIXED: dict[str, Any] = {}
 USES_ETA = True
 SURVIVORS_IN = 8  # as many as share a vector's lanes, so that keeping them costs no more
+NEGLIGIBLE = 1e-12
 
 FIRST_SLICE_TERMS = 30_000_000  # samples × weights that the simd engine gets through in a moment
 # Decaying weights stick at subnormal values, on which arithmetic is slow. They are zeroed at fixed
@@ -80,6 +81,10 @@ def _general_curvature(data: PreparedData, settings: Settings) -> float:
 
 def new_state(theta: Floats, settings: Settings) -> State:
     return State(np.zeros((MOMENTS[settings.optimizer], len(theta)), theta.dtype), np.zeros(2))
+
+
+def working_bytes(architecture: Architecture, settings: Settings) -> int:
+    return 0
 
 
 def group_size(data: PreparedData, settings: Settings) -> int:

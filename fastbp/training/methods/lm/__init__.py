@@ -24,6 +24,7 @@ DEFAULTS: dict[str, Any] = {"epochs": 100, "starts": 2}
 FIXED: dict[str, Any] = {"batch_size": "full", "shuffle": False}
 USES_ETA = False
 SURVIVORS_IN = 2
+NEGLIGIBLE = 1e-20  # it is chosen for its last digits
 
 STEPS = 12
 FIRST_DAMPING, LEAST_DAMPING = 1e-3, 1e-12  # shares of the mean curvature
@@ -61,6 +62,12 @@ def safe_eta(data: PreparedData, settings: Settings) -> None:
 
 def new_state(theta: Floats, settings: Settings) -> State:
     return State()
+
+
+def working_bytes(architecture: Architecture, settings: Settings) -> int:
+    """A few P×P matrices, and a block of the Jacobian, for each thread."""
+    P = architecture.parameter_count
+    return 8 * P * (3 * P + 2 * max(1024, architecture.outputs))
 
 
 def group_size(data: PreparedData, settings: Settings) -> int:
