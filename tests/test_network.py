@@ -42,3 +42,15 @@ def test_predict_holds_no_rows_by_units_array(engine):
     tracemalloc.stop()
     assert (y == 301).all()
     assert peak < 0.25 * 300_000 * 100 * 8
+
+
+def test_names_may_be_given_plainly_and_always_survive_saving(tmp_path):
+    fastbp.Network([[1, 2]], [0], [1], 0, columns=["a", "b"], target=3).save(tmp_path / "m.json")
+    network = fastbp.load(tmp_path / "m.json")
+    assert ([column.name for column in network.columns], network.target) == (["a", "b"], "3")
+
+
+def test_weights_must_fit_their_architecture():
+    architecture = fastbp.load(FORMAT_1).architecture
+    with pytest.raises(ValueError, match=r"shape \(3,\), which does not fit <Network 3-2-1"):
+        fastbp.Network.from_theta(architecture, np.ones(3))

@@ -88,6 +88,8 @@ class Network(Description):
         network = object.__new__(cls)
         Description.__init__(network, **description)
         network.architecture, network.theta = architecture, as_floats(theta, "the weights").copy()
+        if network.theta.shape != (architecture.parameter_count,):  # kernels would read past it
+            raise ValueError(f"θ has shape {network.theta.shape}, which does not fit {network!r}")
         network._complete_description()
         return network
 
@@ -209,7 +211,9 @@ class Network(Description):
 
     def _complete_description(self) -> None:
         I, K = self.inputs, self.outputs
-        self.columns = tuple(self.columns) or numbered_columns(I)
+        given = (each if isinstance(each, Column) else Column(str(each)) for each in self.columns)
+        self.columns = tuple(given) or numbered_columns(I)
+        self.target, self.targets = str(self.target), tuple(map(str, self.targets))
         if (named := len(input_names(self.columns))) != I:
             raise ValueError(f"the columns make {named} inputs, but the weights take {I}")
         if self.ranges is not None:
@@ -227,7 +231,7 @@ class Network(Description):
         elif self.classes is not None:
             raise ValueError(f"only a softmax output has classes, and this one is {self.output}")
         elif K > 1:
-            self.targets = tuple(self.targets) or tuple(f"t{k + 1}" for k in range(K))
+            self.targets = self.targets or tuple(f"t{k + 1}" for k in range(K))
         if len(self.targets) != (K if K > 1 and not self.classes else 0):
             raise ValueError(
                 f"`targets` names {len(self.targets)} outputs, which does not fit {self!r}"

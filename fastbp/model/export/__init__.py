@@ -9,6 +9,7 @@ from typing import Any
 from fastbp.base import checks
 from fastbp.base.errors import import_extra, warn
 from fastbp.base.files import StrPath, write_bytes, write_text
+from fastbp.base.samples import require_finite
 from fastbp.engines import edits
 from fastbp.model.export import c_header
 from fastbp.model.export.contents import networks_of
@@ -53,6 +54,7 @@ def _check_equations(model: Model, ignore_edits: bool) -> str:
     for network in networks_of(model):
         checks.one_of("for an export, the activation", network.activation, ACTIVATIONS)
         checks.one_of("for an export, the output", network.output, OUTPUTS)
+        require_finite(network.theta, "θ")
         edited |= edits.edited(network.architecture)
     if model.edits and not checks.true_or_false("ignore_edits", ignore_edits):
         raise ValueError(
