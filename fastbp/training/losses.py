@@ -20,7 +20,7 @@ def mean_errors(
     def of_block(rows: slice) -> Floats:
         return engine.errors(architecture, thetas, data.take(rows))
 
-    return pool.mean(of_block, len(data.x), max(64, BLOCK_TERMS // thetas.shape[1]))
+    return pool.mean(of_block, len(data.x), max(512, BLOCK_TERMS // thetas.shape[1]))
 
 
 def measure_points(

@@ -7,6 +7,7 @@ while they match the checksum that was taken when they were written.
 
 import functools
 import hashlib
+import inspect
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -17,10 +18,16 @@ from fastbp.engines import edits
 
 
 def unique_name(function: Callable[..., Any], signature: tuple[Any, ...]) -> str:
-    cells = [cell.cell_contents for cell in function.__closure__ or ()]
-    variant = [(v.__module__, v.__qualname__) if callable(v) else v for v in cells]
-    tag = hashlib.sha256(repr((_build(), variant, signature)).encode()).hexdigest()[:20]
+    tag = hashlib.sha256(repr((_build(), _variant(function), signature)).encode()).hexdigest()[:20]
     return f"{function.__name__}_{tag}"
+
+
+def _variant(value: Any) -> Any:
+    """What tells apart the functions that one `def` has made: the values that they enclose."""
+    if not inspect.isfunction(value):
+        return value
+    enclosed = [_variant(cell.cell_contents) for cell in value.__closure__ or ()]
+    return value.__module__, value.__qualname__, enclosed
 
 
 class CacheFiles:

@@ -12,12 +12,14 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from fastbp.engines import primitives
+from fastbp.engines.compiler.processor import VECTOR_BYTES
 
 Shape = tuple[int, int]
 Value = Any  # a value in LLVM's code
 FLOATS = {64: ir.DoubleType(), 32: ir.FloatType()}
 DIGITS, BIAS = {64: 52, 32: 23}, {64: 1023, 32: 127}  # of the fraction, and of the exponent
 INDEX = ir.IntType(32)
+VECTORS_AT_ONCE = 4  # enough to keep the processor busy while each waits for its last result
 
 
 def storage(shape: Shape, bits: int) -> ir.ArrayType:
@@ -89,6 +91,17 @@ class Grid:
         shape = common_shape([grid.shape for grid in grids])
         operands = zip(*(grid.repeated(shape).vectors for grid in grids), strict=True)
         return Grid(self.builder, shape, [emit(*vectors) for vectors in operands])
+
+    def by_parts(self, function: Callable[["Grid"], "Grid"]) -> "Grid":
+        """A long function of this grid, a few rows at a time, so that it fits in registers."""
+        columns, results = self.shape[1], []
+        if columns == 1:
+            return function(self)
+        count = max(1, VECTORS_AT_ONCE * VECTOR_BYTES * 8 // (columns * self.bits))
+        for first in range(0, len(self.vectors), count):
+            part = self.vectors[first : first + count]
+            results += function(Grid(self.builder, (len(part), columns), part)).vectors
+        return Grid(self.builder, self.shape, results)
 
     def add_in_order(self, term: "Grid") -> "Grid":
         """Keeps this shape: surplus rows or columns of `term` are added one after another."""

@@ -92,14 +92,20 @@ def tile(typing: Any, matrix: types.Array, i: Any, j: Any, rows: Any, columns: A
     """matrix[i : i + rows, j : j + columns]. Several columns must lie next to each other."""
     if not (number := lanes_of(matrix.dtype, rows, columns)):
         return None
+    return number(matrix, types.intp, types.intp, rows, columns), _load_tile
 
-    def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Value:
-        pointers = _row_pointers(context, builder, matrix, values, number)
-        if number.shape[1] == 1:
-            return gathered(builder, pointers, number)
-        return cgutils.pack_array(builder, [builder.load(at, align=1) for at in pointers])
 
-    return number(matrix, types.intp, types.intp, rows, columns), lower
+@intrinsic
+def tile_like(typing: Any, matrix: types.Array, i: Any, j: Any, like: Lanes) -> Any:
+    return like(matrix, types.intp, types.intp, like), _load_tile
+
+
+def _load_tile(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Value:
+    number = signature.return_type
+    pointers = _row_pointers(context, builder, signature.args[0], values, number)
+    if number.shape[1] == 1:
+        return gathered(builder, pointers, number)
+    return cgutils.pack_array(builder, [builder.load(at, align=1) for at in pointers])
 
 
 @intrinsic

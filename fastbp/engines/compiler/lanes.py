@@ -9,6 +9,7 @@ float64, as it otherwise does in Numba. Python's operators are extended only for
 include a Lanes, so other people's Numba code compiles as if this file did not exist.
 """
 
+import functools
 import itertools
 import operator
 from collections.abc import Callable, Sequence
@@ -119,4 +120,4 @@ define(primitives.if_negative, 3, ours=True)
 for bound in (primitives.at_least, primitives.at_most):
     define(bound, 2, ours=True)
 for curve in (primitives.sqrt, elementary.exp, elementary.log, elementary.tanh, elementary.sigmoid):
-    define(curve, 1, ours=True)
+    define(curve, 1, functools.partial(Grid.by_parts, function=curve), ours=True)

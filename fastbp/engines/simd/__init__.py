@@ -4,33 +4,15 @@ It has two schedules. homework.py compiles the functions of loops.py for Lanes, 
 one for a small network of that shape. general.py runs any network as a series of matrix products.
 """
 
-import numpy as np
-
 from fastbp.base.blockwise import Blockwise
-from fastbp.base.errors import EditError
 from fastbp.base.samples import Floats
-from fastbp.engines import edits
 from fastbp.engines.architecture import Architecture
-from fastbp.engines.compiler import jit
 from fastbp.engines.job import Slice
 from fastbp.engines.loops_engine import penalties
 from fastbp.engines.protocol import Data, Group
 from fastbp.engines.simd import general, homework
 
-__all__ = ["can_run", "errors", "group_size", "outputs", "penalties", "train"]
-
-
-def can_run(architecture: Architecture) -> bool:
-    """Whether it would follow the equations' files as they are now."""
-    edited = edits.edited(architecture).keys()
-    if jit.DISABLED or edited - {"activations.py", "losses.py"}:
-        return False
-    try:  # those two are called lane by lane as written, provided that they compile for Lanes
-        if edited:
-            general.compile_for(architecture, np.dtype(np.float64))
-    except EditError:
-        return False
-    return True
+__all__ = ["errors", "group_size", "outputs", "penalties", "train"]
 
 
 def group_size(architecture: Architecture, data: Data) -> int:
@@ -41,7 +23,7 @@ def group_size(architecture: Architecture, data: Data) -> int:
 
 def train(group: Group, data: Data, epochs: Slice, pool: Blockwise) -> Floats:
     if group.architecture.is_homework and data.weight is None and homework.suits(group):
-        return homework.train(group, data, epochs)
+        return homework.train(group, data, epochs, pool)
     return general.train(group, data, epochs, pool)
 
 

@@ -19,7 +19,7 @@ from fastbp.engines.compiler import jit
 from fastbp.engines.compiler.grid import Value
 from fastbp.engines.compiler.lane_arrays import lanes_of, make_array
 
-MOST_MATRICES = 4
+MOST_MATRICES = 5
 FIELDS = 5  # of a matrix: its offset, its two sizes and its two strides; offsets count bytes
 Step = Callable[[Any, Any, Any], None]  # it takes pointers to the memory, its row and some scalars
 
@@ -69,19 +69,39 @@ def run(typing: Any, calls: types.Array, n: Any, memory: types.Array, scalars: t
 
 
 @intrinsic(prefer_literal=True)
-def operand(typing: Any, memory: types.CPointer, row: Any, n: Any, width: Any) -> Any:
-    """A call's matrix n. With a width above 1, each entry is the vector that starts there."""
+def operand(typing: Any, call: types.Tuple, n: Any, width: Any) -> Any:
+    """Matrix n of a call, which is the pair of pointers to the memory and to the row.
+
+    With a width above 1, each entry is the vector that starts there.
+    """
     if not isinstance(n, types.IntegerLiteral) or not isinstance(width, types.IntegerLiteral):
         return None
-    vector = lanes_of(memory.dtype, types.literal(1), width)
-    result = types.Array(vector if width.literal_value > 1 else memory.dtype, 2, "A")
+    floats = call[0].dtype
+    vector = lanes_of(floats, types.literal(1), width)
+    result = types.Array(vector if width.literal_value > 1 else floats, 2, "A")
 
     def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Value:
-        first = 1 + FIELDS * n.literal_value
-        offset, *sizes = (
-            builder.load(cgutils.gep(builder, values[1], first + field)) for field in range(FIELDS)
+        (memory, row), first = (
+            cgutils.unpack_tuple(builder, values[0]),
+            1 + FIELDS * n.literal_value,
         )
-        start = builder.gep(builder.bitcast(values[0], cgutils.voidptr_t), [offset])
+        offset, *sizes = (
+            builder.load(cgutils.gep(builder, row, first + field)) for field in range(FIELDS)
+        )
+        start = builder.gep(builder.bitcast(memory, cgutils.voidptr_t), [offset])
         return make_array(context, builder, result, start, sizes[:2], sizes[2:])
 
-    return result(memory, row, n, width), lower
+    return result(call, n, width), lower
+
+
+@intrinsic
+def keep_loops_rolled(typing: Any) -> Any:
+    """Stop LLVM from unrolling the calling step's loops.
+
+    They are wide enough as they are. Unrolled, short ones take longer to set up than to run.
+    """
+
+    def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
+        builder.function.attributes.add("optsize")
+
+    return types.none(), lower

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import threading
 from typing import Any
 
 import numpy as np
@@ -11,35 +12,32 @@ from fastbp.base.samples import Floats
 from fastbp.engines import layers
 from fastbp.engines.architecture import Architecture
 from fastbp.engines.compiler.lane_arrays import aligned_zeros
+from fastbp.engines.compiler.processor import vector_length
 from fastbp.engines.job import Job, Slice
 from fastbp.engines.protocol import Data, Group
 from fastbp.engines.simd import calls, steps
 from fastbp.engines.simd.general_kernels import Ports, Program, forward_kernel, training_kernel
 from fastbp.engines.simd.memory import Block, Memory, rounded_up, weight_matrices, weight_places
 from fastbp.engines.simd.planning import Planner
-from fastbp.engines.simd.processor import vector_length
 from fastbp.engines.simd.signals import new_counters
-from fastbp.engines.simd.team import Team
+from fastbp.engines.simd.team import Team, batch_seconds, own_corrections
 
-# A block's values should stay in the first-level cache. Weights that do not fit there anyway are
-# fetched once a block, and so call for longer blocks.
-SHORT_BLOCK, LONG_BLOCK, CACHED_WEIGHT_BYTES = 32, 128, 24_000
-SECONDS_A_VECTOR = 4e-10  # roughly, to take one sample forward and back through a vector of weights
+# The weights are fetched once a block, but a block's own values should stay in the cache too.
+BLOCK_ROWS = 128
 FEWEST_ROWS, SHORTEST_SHARE = 16, 2e-6  # of a batch, in samples and seconds, that is worth a thread
 PIECES_A_THREAD = 4
 
+_last_used = threading.local()
+
 
 def train(group: Group, data: Data, epochs: Slice, pool: Blockwise) -> Floats:
-    architecture, B, (D, _), dtype = (
-        group.architecture,
-        group.batch_size,
-        data.x.shape,
-        data.x.dtype,
-    )
+    architecture, B, D, dtype = group.architecture, group.batch_size, len(data.x), data.x.dtype
     plan = _training_plan(architecture, dtype, group.moments.shape[1], B, D % B, pool.threads)
-    memory = plan.new_memory()
+    memory, ports = _memory_for(plan, "training")
     theta, gradient, moments, rule = plan.shared(memory)
-    theta[plan.places], moments[:, plan.places] = group.theta[0], group.moments[0]
+    copies = list(zip((theta, *moments), (group.theta[0], *group.moments[0]), strict=True))
+    for padded, flat in copies:
+        padded[plan.places] = flat
     rule[0], rule[1] = group.eta, group.lam
     gradient[:] = layers.penalty_gradient(theta, group.lam, B)
     snapshots = np.empty((epochs.snapshot_rows.max() + 1, len(theta)), dtype)
@@ -47,23 +45,21 @@ def train(group: Group, data: Data, epochs: Slice, pool: Blockwise) -> Floats:
 
     def run(first: int, end: int, threads: int) -> None:
         counters = new_counters(threads + len(plan.alone.calls))
-        corrections = [
-            group.bias_correction,
-            *(group.bias_correction.copy() for _ in range(threads)),
-        ]
+        corrections = own_corrections(group, threads)
 
         def run_thread(thread: int) -> None:
             program = plan.programs[thread] if threads > 1 else plan.alone
             job = Job(epochs, snapshots, moments, corrections[thread])
             training_kernel(dtype)(
-                memory, theta, program, plan.ports(memory, thread), aligned_zeros(16),
+                memory, theta, program, ports[thread], aligned_zeros(16),
                 data.x, data.t, weight, B, job, first, end, thread, threads, counters,
             )  # fmt: skip
 
         pool.together(run_thread, threads)
 
     plan.team.work(len(epochs.rates) * math.ceil(D / B), run, pool)
-    group.theta[0], group.moments[0] = theta[plan.places], moments[:, plan.places]
+    for padded, flat in copies:
+        flat[:] = padded[plan.places]
     return snapshots.take(plan.places, axis=1)[:, None]
 
 
@@ -77,28 +73,26 @@ def outputs(architecture: Architecture, theta: Floats, x: Floats) -> Floats:
     return y
 
 
-def compile_for(architecture: Architecture, dtype: Any) -> None:
-    """Compile every step that holds the network's activation or loss."""
-    _TrainingPlan(architecture, dtype, 0, 1, 0, 1)
-    for with_targets in (False, True):
-        _forward_plan(architecture, dtype, 1, with_targets)
-
-
 def _forward(architecture: Architecture, thetas: Floats, data: Data, y: Floats) -> Floats:
     dtype, totals = thetas.dtype, np.zeros((len(thetas), architecture.outputs))
-    rows = min(rounded_up(len(data.x) or 1, 8), _longest_block(architecture, dtype))
+    rows = min(rounded_up(len(data.x) or 1, 8), BLOCK_ROWS)
     plan, program = _forward_plan(architecture, dtype, rows, data.t.shape[1] > 0)
-    memory, weight = plan.new_memory(), np.empty(0, dtype) if data.weight is None else data.weight
+    memory, (ports,) = _memory_for(plan, "forward")
+    weight = np.empty(0, dtype) if data.weight is None else data.weight
     forward_kernel(dtype)(
-        memory, program, rows, plan.ports(memory, 0), plan.places, thetas,
+        memory, program, rows, ports, plan.places, thetas,
         data.x, data.t, weight, y, totals,
     )  # fmt: skip
     return totals
 
 
-def _longest_block(architecture: Architecture, dtype: Any) -> int:
-    cached = architecture.parameter_count * dtype.itemsize <= CACHED_WEIGHT_BYTES
-    return SHORT_BLOCK * 8 // dtype.itemsize if cached else LONG_BLOCK
+def _memory_for(plan: "_Plan", purpose: str) -> tuple[Floats, list[Ports]]:
+    """A thread keeps the memory that it used last, since a fresh one is slow to touch."""
+    kept = vars(_last_used)
+    if kept.get(purpose, (None,))[0] is not plan:
+        memory = plan.new_memory()
+        kept[purpose] = plan, memory, [plan.ports(memory, n) for n in range(len(plan.blocks))]
+    return kept[purpose][1:]
 
 
 class _Plan:
@@ -134,11 +128,11 @@ class _Plan:
 
     def ports(self, memory: Floats, thread: int) -> Ports:
         # With their rows' spare ends these are contiguous, so that kernels see one type for all.
-        x, *others = (
-            np.ndarray((rows, stride // self.dtype.itemsize), self.dtype, memory, offset)
+        size = self.dtype.itemsize
+        return Ports._make(
+            np.ndarray((rows, stride // size), self.dtype, memory, offset)
             for (rows, _), offset, (stride, _) in self._ports[thread]
         )
-        return Ports(x, self.V, *others)
 
     def _place(self, part: Floats) -> tuple[Any, int, Any]:
         return part.shape, part.ctypes.data - self.model.ctypes.data, part.strides
@@ -148,9 +142,9 @@ class _TrainingPlan(_Plan):
     def __init__(
         self, architecture: Architecture, dtype: Any, moments: int, B: int, last_B: int, cores: int
     ) -> None:
-        seconds = B * architecture.parameter_count / vector_length(dtype) * SECONDS_A_VECTOR
+        seconds = batch_seconds(architecture, dtype, B)
         threads = max(1, min(cores, B // FEWEST_ROWS, int(seconds / SHORTEST_SHARE)))
-        blocks = rounded_up(math.ceil(B / _longest_block(architecture, dtype)), threads)
+        blocks = rounded_up(math.ceil(B / BLOCK_ROWS), threads)
         rows = min(B, rounded_up(math.ceil(B / blocks), vector_length(dtype)))
         threads = min(threads, math.ceil(B / rows))
         super().__init__(architecture, dtype, 2 + moments, rows, threads)

@@ -6,15 +6,19 @@ every sum is the one that a single thread would make. Last, each steps a share o
 """
 
 import functools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from fastbp.base.samples import Floats
+from fastbp.engines.architecture import as_matrix
 from fastbp.engines.compiler import njit
 from fastbp.engines.compiler.jit import Kernel
+from fastbp.engines.compiler.lane_arrays import put_tile, tile
+from fastbp.engines.compiler.processor import vector_length
 from fastbp.engines.job import Job, interrupted, order_of, record, schedule
 from fastbp.engines.optimizers import count_step
 from fastbp.engines.primitives import Array
-from fastbp.engines.simd.calls import run
+from fastbp.engines.simd.calls import keep_loops_rolled, run
 from fastbp.engines.simd.signals import announce, wait_for
 from fastbp.engines.simd.steps import FACTORS, NEXT_SAMPLES, RATE
 
@@ -32,22 +36,36 @@ class Program(NamedTuple):
 class Ports(NamedTuple):
     """The matrices of a memory.Block that samples enter by and results leave by."""
 
-    x: Floats  # samples × inputs, with the inputs from column `x_start` on
-    x_start: int
+    x: Floats  # samples × inputs, after one vector that ends in the biases' 1
     t: Floats  # outputs × samples, like the next two
     weight: Floats
     results: Floats
 
 
-@njit
-def load_inputs(ports: Ports, row: int, x: Floats, d: int) -> None:
-    target = ports.x[row, ports.x_start :]
-    for i in range(x.shape[1]):
-        target[i] = x[d, i]
+@functools.cache
+def sample_loader(dtype: Any) -> Callable[..., None]:
+    V = vector_length(dtype)
+
+    @njit
+    def load_sample(ports: Ports, row: int, x: Floats, t: Floats, d: int) -> None:
+        I, values = x.shape[1], as_matrix(x, 1, x.size)
+        if (d + 1) * I + V <= x.size:
+            # The last vector reads on into the next sample, and that part lands in the padding.
+            for i in range(0, I, V):
+                put_tile(ports.x, row, V + i, tile(values, 0, d * I + i, 1, V))
+        else:
+            for i in range(I):
+                ports.x[row, V + i] = x[d, i]
+        for k in range(t.shape[1]):
+            ports.t[k, row] = t[d, k]
+
+    return load_sample
 
 
 @functools.cache
 def training_kernel(dtype: Any) -> Kernel:
+    load_sample = sample_loader(dtype)
+
     def train_batches(
         memory: Floats, theta: Floats, program: Program, ports: Ports, scalars: Floats,
         x: Floats, t: Floats, weight: Floats, B: int, job: Job,
@@ -58,6 +76,7 @@ def training_kernel(dtype: Any) -> Kernel:
         Counter n < threads holds the steps that thread n has taken. The others hold, for each
         piece of the gradient, the blocks that have been added to it.
         """
+        keep_loops_rolled()
         calls, after_step, sections = program
         D, rows, stop = len(x), len(sections) - 1, job.slice.stop
         epoch, first = divmod(first_batch, (D + B - 1) // B)
@@ -72,9 +91,7 @@ def training_kernel(dtype: Any) -> Kernel:
                 if turn == thread:
                     for row in range(n):
                         d = order[first + row]
-                        load_inputs(ports, row, x, d)
-                        for k in range(t.shape[1]):
-                            ports.t[k, row] = t[d, k]
+                        load_sample(ports, row, x, t, d)
                         if len(weight):
                             ports.weight[0, row] = weight[d]
                     for call in range(sections[n, 0], sections[n, 1]):
@@ -106,20 +123,21 @@ def training_kernel(dtype: Any) -> Kernel:
 
 @functools.cache
 def forward_kernel(dtype: Any) -> Kernel:
+    load_sample = sample_loader(dtype)
+
     def forward(
         memory: Floats, calls: Array, rows: int, ports: Ports, places: Array, thetas: Floats,
         x: Floats, t: Floats, weight: Floats, y: Floats, totals: Floats,
     ) -> None:  # fmt: skip
         """Given targets, it adds each θ's errors to its totals. Else it writes the outputs y."""
+        keep_loops_rolled()
         for network in range(len(thetas)):
             for p in range(len(places)):
                 memory[places[p]] = thetas[network, p]
             for first in range(0, len(x), rows):
                 n = min(rows, len(x) - first)
                 for row in range(n):
-                    load_inputs(ports, row, x, first + row)
-                    for k in range(t.shape[1]):
-                        ports.t[k, row] = t[first + row, k]
+                    load_sample(ports, row, x, t, first + row)
                 for call in range(len(calls)):
                     run(calls, call, memory, totals)
                 for k in range(y.shape[1]):

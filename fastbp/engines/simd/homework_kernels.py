@@ -5,6 +5,10 @@ are several samples, a tile. So `o2 += w2[j] * h` adds a row's units one after a
 `grad.w2[j] += delta * h` adds a column's samples one after another, just as the plain loops do.
 
 Unused lanes hold networks or units whose weights are all 0, or samples whose δ is set to 0.
+
+Several threads can train one network, each with some of the hidden units as a small network of its
+own. They pass the sum for o2 along like a baton, and the last one hands δ back to all. Nothing else
+goes between them.
 """
 
 import functools
@@ -16,25 +20,34 @@ from fastbp.engines.architecture import Weights, as_matrix, named_parts
 from fastbp.engines.compiler import njit
 from fastbp.engines.compiler.jit import Kernel
 from fastbp.engines.compiler.lane_arrays import view
-from fastbp.engines.job import Job, epochs, interrupted, order_of, record, schedule
+from fastbp.engines.job import Job, interrupted, order_of, record, schedule
 from fastbp.engines.optimizers import apply_optimizer
 from fastbp.engines.primitives import Array, Number, if_negative
 from fastbp.engines.simd.sample_lanes import fill, row_numbers, wide_index
+from fastbp.engines.simd.signals import announce, wait_for
 from fastbp.engines.simd.stepping import stepping
 
 BLOCK = 32  # samples in a number when only the forward pass runs
 
 
 class Scratch(NamedTuple):
+    """A round is a few tiles. All go forward before any goes back, so none waits for its δ."""
+
     gradient: Array
-    o1: Array  # for each of several tiles
-    delta: Array  # likewise
+    o1: Array  # rounds × tiles × units
+    baton: Array  # rounds × tiles, shared by the threads: the sum for o2 so far, and in the end δ
+
+
+class Relay(NamedTuple):
+    thread: int
+    threads: int
+    counters: Array  # of the rounds that each thread has taken forward
 
 
 @njit
-def forward(net: Weights, x: Array, d: Number, o1: Array, like: Array) -> Number:
-    """loops.forward. The sum for o2 keeps the shape of b3, so b3 gets the shape that o2 needs."""
-    return loops.forward(Weights(net.w1, net.b2, net.w2, (fill(like, net.b3[0]),)), x, d, o1)
+def forward(net: Weights, x: Array, d: Number, o1: Array, start: Number) -> Number:
+    """loops.forward, with the sum for o2 begun from `start`, which also gives it its shape."""
+    return loops.forward(Weights(net.w1, net.b2, net.w2, (start,)), x, d, o1)
 
 
 @njit
@@ -46,13 +59,13 @@ def first_rows(count: int, number: Number) -> Number:
 @njit
 def sample_by_sample(
     theta: Array, x: Array, t: Array, order: Array, eta: Number, lam: Number, B: int,
-    relu_output: bool, job: Job, scratch: Scratch,
+    relu_output: bool, job: Job, scratch: Scratch, relay: Relay,
 ) -> None:  # fmt: skip
     """An epoch of plain descent at batch size 1: each weight steps as its gradient appears."""
-    net, o1 = named_parts(theta, x.shape[1]), scratch.o1[0]
+    net, o1 = named_parts(theta, x.shape[1]), scratch.o1[0, 0]
     steps = stepping(net, eta, lam)
     for d in order:
-        o2 = forward(net, x, d, o1, scratch.delta)
+        o2 = forward(net, x, d, o1, fill(scratch.baton, net.b3[0]))
         loops.backward(net, steps, x, d, o1, loops.output_delta(o2, t[d, 0], relu_output))
         if interrupted(job):
             return
@@ -61,31 +74,41 @@ def sample_by_sample(
 @njit
 def tile_by_tile(
     theta: Array, x: Array, t: Array, order: Array, eta: Number, lam: Number, B: int,
-    relu_output: bool, job: Job, scratch: Scratch,
+    relu_output: bool, job: Job, scratch: Scratch, relay: Relay,
 ) -> None:  # fmt: skip
     """An epoch for any batch size and optimizer."""
-    gradient, o1, delta = scratch
+    (gradient, o1, baton), (thread, threads, counters), stop = scratch, relay, job.slice.stop
     net, grad = named_parts(theta, x.shape[1]), named_parts(gradient, x.shape[1])
-    rows = len(wide_index(delta, None, 0, 1))
-    first = 0
-    while first < len(order):
+    rows, later_threads = len(wide_index(baton, None, 0, 1)), threads - 1 - thread
+    length, ahead = rows * baton.shape[1], counters[thread, 0]
+    for first in range(0, len(order), B):
         last = min(first + B, len(order))
         for p in range(len(theta)):
             gradient[p] = loops.penalty_gradient(theta[p], lam, last - first)
-        while first < last:
-            # Several tiles go forward before any goes back, so that none waits for its own δ.
-            tiles = min(len(delta), (last - first + rows - 1) // rows)
-            for tile in range(tiles):
-                position = first + tile * rows
-                d = wide_index(delta, order, position, last)
-                o2 = forward(net, x, d, o1[tile], delta)
-                delta[tile] = first_rows(
-                    last - position, loops.output_delta(o2, t[d, 0], relu_output)
-                )
-            for tile in range(tiles):
-                d = wide_index(delta, order, first + tile * rows, last)
-                loops.backward(net, grad, x, d, o1[tile], delta[tile])
-            first = min(first + tiles * rows, last)
+        going_forward, going_back, behind = first, first, ahead
+        while going_back < last:
+            # A thread keeps a round ahead for each thread that the baton has yet to pass.
+            while going_forward < last and ahead - behind <= later_threads:
+                slot, ahead = ahead & (len(baton) - 1), ahead + 1
+                if thread:
+                    wait_for(counters, thread - 1, ahead, stop)
+                for tile in range((min(length, last - going_forward) + rows - 1) // rows):
+                    d = wide_index(baton, order, going_forward, last)
+                    start = baton[slot, tile] if thread else fill(baton, net.b3[0])
+                    o2 = forward(net, x, d, o1[slot, tile], start)
+                    delta = loops.output_delta(o2, t[d, 0], relu_output)
+                    baton[slot, tile] = (
+                        o2 if later_threads else first_rows(last - going_forward, delta)
+                    )
+                    going_forward += rows
+                announce(counters, thread, ahead)
+
+            slot, behind = behind & (len(baton) - 1), behind + 1
+            wait_for(counters, threads - 1, behind, stop)
+            for tile in range((min(length, last - going_back) + rows - 1) // rows):
+                d = wide_index(baton, order, going_back, last)
+                loops.backward(net, grad, x, d, o1[slot, tile], baton[slot, tile])
+                going_back += rows
             if interrupted(job):
                 return
         apply_optimizer(job, theta, gradient)
@@ -102,15 +125,16 @@ def training_kernel(
 
     def train(
         weights: Floats, x: Floats, t: Floats, etas: Floats, lams: Floats, B: int,
-        relu_output: bool, plain: Job, room: Scratch,
+        relu_output: bool, plain: Job, room: Scratch, relay: Relay, begin: int, end: int,
     ) -> None:  # fmt: skip
+        """It trains on the samples from `begin` to `end`, counted through the whole slice."""
         D, P = len(x), len(weights)
         theta = view(weights, 1, columns, (P,))
         eta, lam = view(etas, 1, networks, (1,))[0], view(lams, 1, networks, (1,))[0]
         scratch = Scratch(
             view(room.gradient, 1, columns, (P,)),
-            view(room.o1, rows, columns, room.o1.shape[:2]),
-            view(room.delta, rows, networks, (len(room.o1),)),
+            view(room.o1, rows, columns, room.o1.shape[:3]),
+            view(room.baton, rows, networks, room.o1.shape[:2]),
         )
         job = Job(
             plain.slice,
@@ -119,12 +143,16 @@ def training_kernel(
             plain.bias_correction,
         )
         samples, targets = as_matrix(x, D, inputs or x.shape[1]), as_matrix(t, D, 1)
-        for epoch in epochs(job):
-            order, rate = job.slice.orders[order_of(job, epoch)], eta * schedule(job, epoch)
-            one_epoch(theta, samples, targets, order, rate, lam, B, relu_output, job, scratch)
-            if interrupted(job):
-                return
-            record(job, epoch, theta)
+        epoch, end, begin = job.slice.first + begin // D, end - begin // D * D, begin % D
+        while end > 0 and not interrupted(job):
+            order = job.slice.orders[order_of(job, epoch), begin:end]
+            rate = eta * schedule(job, epoch)
+            one_epoch(
+                theta, samples, targets, order, rate, lam, B, relu_output, job, scratch, relay
+            )
+            if end >= D:
+                record(job, epoch, theta)
+            epoch, begin, end = epoch + 1, 0, end - D
 
     return Kernel(train)
 
@@ -150,7 +178,8 @@ def errors_kernel(dtype: Any) -> Kernel:
         for first in range(0, D, BLOCK):
             targets = t[load_block(x, first, block), 0]
             for n in range(len(thetas)):
-                o2 = forward(named_parts(thetas[n], I), block, 0, o1, block)
+                net = named_parts(thetas[n], I)
+                o2 = forward(net, block, 0, o1, fill(block, net.b3[0]))
                 error = loops.squared_error(loops.output(o2, relu_output), targets)
                 sums[n] += first_rows(D - first, error)
 
@@ -166,4 +195,5 @@ def write_outputs(
     net, outputs = named_parts(theta, I), view(y, BLOCK, 1, (len(y),))
     for b in range(len(outputs)):
         load_block(x, b * BLOCK, block)
-        outputs[b] = loops.output(forward(net, block, 0, o1, block), relu_output)
+        o2 = forward(net, block, 0, o1, fill(block, net.b3[0]))
+        outputs[b] = loops.output(o2, relu_output)

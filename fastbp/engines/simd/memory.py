@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from fastbp.base.samples import Floats
 from fastbp.engines.architecture import Architecture
-from fastbp.engines.simd.processor import vector_length
+from fastbp.engines.compiler.processor import vector_length
 
 # Rows that lie a multiple of this many bytes apart compete for the same few places in the cache.
 CLASHING_STRIDE = 1024
@@ -74,7 +74,7 @@ class Block:
         # The 1 that goes with the biases stands in column V − 1, so that the units start a vector.
         self.one_and_h = [memory.matrix(rows, V + units) for units in sizes]
         self.h = [matrix[:, V:] for matrix in self.one_and_h]
-        self.o = [self.h[0], *(memory.matrix(rows, units) for units in sizes[1:])]
+        # The forward pass leaves each unit's slope f′ here, and going back turns that into its δ.
         self.delta = [self.h[0], *(memory.matrix(rows, units) for units in sizes[1:])]
         # Going back needs a hidden layer's weights as units × inputs. Each thread makes its own.
         self.w_back = {

@@ -6,19 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from fastbp.base.blockwise import blocks
 from fastbp.base.samples import Floats
+from fastbp.engines.activations import ACTIVATIONS
 from fastbp.engines.architecture import Architecture
-from fastbp.engines.simd import steps
+from fastbp.engines.compiler.processor import vector_length
+from fastbp.engines.simd import products, steps
 from fastbp.engines.simd.calls import call
 from fastbp.engines.simd.memory import Block, rounded_up
-from fastbp.engines.simd.processor import REGISTERS, vector_length
 
 Calls = Iterator[list[int]]
-
-# The product's tiles: for each width in vectors, the heights. The largest that fits is used first.
-# A tile's sums take about half the registers, which leaves the rest for the factors.
-TILES = {4: (4, 1), 2: (4, 1), 1: (8, 4, 1)} if REGISTERS > 16 else {2: (4, 1), 1: (8, 4, 1)}
-ACTIVATED_ROWS = REGISTERS // 8
 
 
 class Planner:
@@ -33,24 +30,21 @@ class Planner:
 
     def forward(self, n: int) -> Calls:
         """Equations (13) and (14) for the block's first n samples, up to the last layer's o."""
-        block, sizes, V, rows = self.block, self.sizes, self.V, self._elementwise_rows(n)
-        activate = steps.activate(self.dtype, self.architecture.functions.activation, rows)
+        block, sizes, V = self.block, self.sizes, self.V
+        activate = products.activating(ACTIVATIONS[self.architecture.activation])
         for l in range(1, self.L):
             bias, w = self.w[l - 1][0], self.w[l - 1][1 : 1 + sizes[l - 1]]
-            yield from self.product(block.o[l][:n], bias, block.h[l - 1][:n, : sizes[l - 1]], w)
-            yield self.call(activate, block.h[l], block.o[l][: rounded_up(n, rows)])
+            below = block.h[l - 1][:n, : sizes[l - 1]]
+            h, slopes = block.h[l][:n], block.delta[l][:n]
+            yield from self.product(activate, below, w, bias, h, slopes)
 
         terms, across = 1 + sizes[-2], rounded_up(n, V)
-        if n == 1:  # one row is its own transpose, if the other lanes may hold anything
-            row = block.one_and_h[-1][0, V - 1 :]
-            inputs = np.lib.stride_tricks.as_strided(row, (terms, V), 2 * row.strides)
-        else:
-            yield self.call(
-                steps.transpose(self.dtype), block.last_inputs[1:], block.h[-1][:across]
-            )
-            inputs = block.last_inputs[:terms]
+        yield self.call(steps.transpose(self.dtype), block.last_inputs[1:], block.h[-1][:across])
+        inputs = block.last_inputs[:terms]
         w = self.w[-1][:, V - 1 : V - 1 + terms]
-        yield from self.product(block.last_o[:, :across], block.zeros[0, :across], w, inputs)
+        yield from self.product(
+            products.store, w, inputs[:, :across], block.zeros[0, :across], block.last_o[:, :across]
+        )
 
     def outputs(self, n: int) -> Calls:
         """Equation (15), into the block's results."""
@@ -62,43 +56,44 @@ class Planner:
 
     def deltas(self, n: int) -> Calls:
         """Equations (17) and (18). The last layer's δ goes into the block's results."""
-        block, rows = self.block, self._elementwise_rows(n)
+        block = self.block
         yield self._on_outputs(steps.output_deltas, n)
-        times_slope = steps.times_slope(self.dtype, self.architecture.functions.slope, rows)
         above, w = block.results[:, :n].T, self.w[-1][:, self.V :]
         for l in range(self.L - 1, 0, -1):
             delta = block.delta[l]
-            yield from self.product(delta[:n], block.zeros[0, : delta.shape[1]], above, w)
-            yield self.call(times_slope, delta, block.o[l][: rounded_up(n, rows)], block.h[l])
+            zeros = block.zeros[0, : delta.shape[1]]
+            yield from self.product(products.times_slope, above, w, zeros, delta[:n])
             above, w = delta[:n, : self.sizes[l]], block.w_back.get(l, w)
 
     def gradient(self, n: int, gradient: list[Floats], pieces: int) -> Calls:
         """Equations (19) and (20), in about that many pieces, which threads can take in turn."""
         block, V = self.block, self.V
         each = self.architecture.parameter_count / pieces
-        for l in range(1, self.L):
-            inputs = block.one_and_h[l - 1][:n, V - 1 : V + self.sizes[l - 1]].T
-            total = gradient[l - 1][: len(inputs)]
-            rows = rounded_up(math.ceil(each / self.sizes[l]), 8)
-            for first in range(0, len(total), rows):
-                part = slice(first, first + rows)
-                yield from self.product(total[part], total[part], inputs[part], block.delta[l][:n])
-        total = gradient[-1]
-        yield from self.product(total, total, block.results[:, :n], block.one_and_h[-1][:n])
+        for l in range(1, self.L + 1):
+            if l < self.L:
+                a = block.one_and_h[l - 1][:n, V - 1 : V + self.sizes[l - 1]].T
+                b = block.delta[l][:n]
+            else:
+                a, b = block.results[:, :n], block.one_and_h[-1][:n]
+            rows = rounded_up(math.ceil(each / b.shape[1]), 8)
+            for part in blocks(len(a), rows):
+                total = gradient[l - 1][: len(a)][part]
+                yield from self.product(products.store, a[part], b, total, total)
 
     def transposed_weights(self) -> Calls:
         for l, w_back in self.block.w_back.items():
             yield self.call(steps.transpose(self.dtype), w_back, self.w[l - 1][1:])
 
-    def product(self, c: Floats, start: Floats, a: Floats, b: Floats) -> Calls:
-        """c = start + a @ b, as one call for each shape of tile that it takes to cover c."""
-        start = np.broadcast_to(start, c.shape)
-        for vectors, columns in _cover(c.shape[1], list(TILES), self.V):
-            for height, rows in _cover(len(c), TILES[vectors], 1):
-                step = steps.product(self.dtype, height, vectors)
-                yield self.call(
-                    step, c[rows, columns], start[rows, columns], a[rows], b[:, columns]
-                )
+    def product(
+        self, finish: products.Finish, a: Floats, b: Floats, start: Floats, *others: Floats
+    ) -> Calls:
+        """One call for each width of tile that it takes to cover the result, the widest first."""
+        start, done = np.broadcast_to(start, (len(a), b.shape[1])), 0
+        for vectors in products.TILE_HEIGHTS:
+            if stretch := (b.shape[1] - done) // (vectors * self.V) * vectors * self.V:
+                parts = (matrix[:, done : done + stretch] for matrix in (b, start, *others))
+                yield self.call(products.product(self.dtype, finish, vectors), a, *parts)
+                done += stretch
 
     def call(self, address: int, *matrices: Floats) -> list[int]:
         return call(address, self.memory, *matrices)
@@ -107,16 +102,3 @@ class Planner:
         matrices = self.block.results, self.block.last_o, self.block.t, self.block.weight
         address = step(self.dtype, self.architecture.loss)
         return self.call(address, *(matrix[:, : n : self.V].T for matrix in matrices))
-
-    @staticmethod
-    def _elementwise_rows(n: int) -> int:
-        return ACTIVATED_ROWS if n >= ACTIVATED_ROWS else 1
-
-
-def _cover(length: int, sizes: Any, unit: int) -> Iterator[tuple[int, slice]]:
-    """Cut a length into stretches, each a multiple of one of the falling sizes."""
-    done = 0
-    for size in sizes:
-        if stretch := (length - done) // (size * unit) * (size * unit):
-            yield size, slice(done, done + stretch)
-            done += stretch

@@ -5,40 +5,64 @@ itself. So they work in short stints, and sit out for a while after a stint that
 have done faster. The bits are the same either way.
 """
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from fastbp.base.blockwise import Blockwise
+from fastbp.base.samples import Floats
+from fastbp.engines.architecture import Architecture
+from fastbp.engines.compiler.processor import vector_length
+from fastbp.engines.protocol import Group
 
-SHORTEST_STINT, LONGEST_STINT = 0.001, 0.016  # in seconds of one thread's work
-WORTH_WAKING = 0.0003  # less work than this is done before another thread has joined in
+SHORTEST_STINT, LONGEST_STINT = 0.002, 0.032  # in seconds of one thread's work
+WORTH_WAKING = 0.0005  # less work than this is done before another thread has joined in
 SITTING_OUT = 20  # times the time that a stint lost
+SECONDS_A_VECTOR = 4e-10  # roughly, to take one sample forward and back through a vector of weights
+
+
+def batch_seconds(architecture: Architecture, dtype: Any, B: int) -> float:
+    """An estimate, for one thread."""
+    return B * architecture.parameter_count / vector_length(dtype) * SECONDS_A_VECTOR
+
+
+def own_corrections(group: Group, threads: int) -> list[Floats]:
+    """Every thread counts Adam's steps for itself. The first does so on behalf of the group."""
+    return [group.bias_correction, *(group.bias_correction.copy() for _ in range(threads - 1))]
 
 
 @dataclass
 class Team:
     threads: int
-    seconds_alone: float  # for a batch; an estimate, until one has been timed
-    timed: bool = False
+    estimate: float  # of one thread's seconds for a batch
+    # The best that was timed. Any one timing may be far too long, say for touching new memory.
+    seconds_alone: float = math.inf
+    stints: int = 0
+    next_timing: int = 0  # the stint that one thread takes, in order to be timed
     stint: float = SHORTEST_STINT
     resting_until: float = 0.0
 
     def work(self, batches: int, run: Callable[[int, int, int], None], pool: Blockwise) -> None:
         """`run(first, end, threads)` trains on those batches with that many threads."""
         if self.threads == 1:
-            return run(0, batches, 1)
+            run(0, batches, 1)
+            return
         done = 0
         while done < batches and not pool.stop[0]:
-            count = min(batches - done, max(1, round(self.stint / self.seconds_alone)))
-            began, alone = time.perf_counter(), count * self.seconds_alone
-            together = self.timed and began > self.resting_until and alone > WORTH_WAKING
+            if timing := self.stints >= self.next_timing:
+                self.next_timing = 8 * self.stints or 1
+            seconds = SHORTEST_STINT / 2 if timing else self.stint
+            each = self.seconds_alone if self.stints > 1 else self.estimate
+            count = min(batches - done, max(1, round(seconds / each)))
+            began, alone = time.perf_counter(), count * each
+            together = not timing and began > self.resting_until and alone > WORTH_WAKING
             run(done, done + count, self.threads if together else 1)
-            done, ended = done + count, time.perf_counter()
+            done, ended, self.stints = done + count, time.perf_counter(), self.stints + 1
             if not together:
-                self.seconds_alone, self.timed = (ended - began) / count, True
+                self.seconds_alone = min(self.seconds_alone, (ended - began) / count)
             elif (lost := ended - began - alone) > 0:
                 self.stint, self.resting_until = SHORTEST_STINT, ended + SITTING_OUT * lost
             else:
                 self.stint = min(2 * self.stint, LONGEST_STINT)
-        return None

@@ -1,0 +1,77 @@
+"""The one matrix product that serves the forward pass, δ and the gradient.
+
+A tile of sums stays in registers while they run over k in their order. The vectors go along an
+axis that is not summed, so keeping the order costs nothing. Whatever the equations do next with a
+sum is done while it is still in its register: each use of the product brings a `finish` for that.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from fastbp.engines.activations import Activation
+from fastbp.engines.compiler import njit
+from fastbp.engines.compiler.lane_arrays import put_tile, tile, tile_like
+from fastbp.engines.compiler.processor import REGISTERS, vector_length
+from fastbp.engines.primitives import Number
+from fastbp.engines.simd.calls import compiled, keep_loops_rolled, operand
+
+# For each width of tile, in vectors, its greatest height. Its sums take up to half the registers.
+TILE_HEIGHTS = {4: REGISTERS // 8, 2: 4, 1: 8}
+
+A, B, START, C, SLOPES = range(5)  # the places of a call's matrices, for c = start + a @ b
+Finish = Callable[[Any, int, int, Number], None]  # it takes the call, a place i, j, and its tile
+
+
+@functools.cache
+def product(dtype: Any, finish: Finish, vectors: int) -> int:
+    """The address of the step for matrices whose width is a multiple of that many vectors."""
+    columns, tallest = vectors * vector_length(dtype), TILE_HEIGHTS[vectors]
+
+    def product(memory: Any, row: Any, scalars: Any) -> None:
+        keep_loops_rolled()
+        call = memory, row
+        a, b, start = operand(call, A, 1), operand(call, B, 1), operand(call, START, 1)
+
+        def tiles(i: int, j: int, rows: int) -> int:
+            while i + rows <= len(a):
+                total = tile(start, i, j, rows, columns)
+                for k in range(a.shape[1]):
+                    total += tile(a, i, k, rows, 1) * tile(b, k, j, 1, columns)
+                finish(call, i, j, total)
+                i += rows
+            return i
+
+        for j in range(0, b.shape[1], columns):
+            i = tiles(0, j, tallest)
+            if tallest > 4:
+                i = tiles(i, j, 4)
+            tiles(i, j, 1)
+
+    return compiled(product, dtype)
+
+
+@njit
+def store(call: Any, i: int, j: int, total: Number) -> None:
+    put_tile(operand(call, C, 1), i, j, total)
+
+
+@functools.cache
+def activating(f: Activation) -> Finish:
+    """Equation (14). It also leaves each unit's slope f′, for the way back."""
+    activation, slope = f.value, f.slope
+
+    @njit
+    def activate(call: Any, i: int, j: int, o: Number) -> None:
+        h = activation(o)
+        put_tile(operand(call, SLOPES, 1), i, j, slope(o, h))
+        put_tile(operand(call, C, 1), i, j, h)
+
+    return activate
+
+
+@njit
+def times_slope(call: Any, i: int, j: int, total: Number) -> None:
+    """Equation (18). δ takes the place of the slope that the forward pass left."""
+    delta = operand(call, C, 1)
+    put_tile(delta, i, j, tile_like(delta, i, j, total) * total)
