@@ -1,5 +1,4 @@
 """The public name of workflows/problems/."""
 
-from fastbp.workflows.problems import Problem, multiplication, multiplication_table, table, xor
-
-__all__ = ["Problem", "multiplication", "multiplication_table", "table", "xor"]
+from fastbp.workflows.problems import *  # noqa: F403
+from fastbp.workflows.problems import __all__ as __all__

@@ -16,7 +16,7 @@ QUICK = "--epochs 30 --no-plots"
 def test_xor_does_all_that_the_homework_asks(fastbp_command):
     printed, folder = fastbp_command("run xor --seed 5").out, Path("plots/xor")
     assert {file.name for file in folder.iterdir()} == {
-        "model.json", "history.csv", "test.csv", "report.html",
+        "model.json", "history.csv", "training.csv", "validation.csv", "test.csv", "report.html",
         "loss.png", "fit.png", "network.png", "search.png",
     }  # fmt: skip
     model, page = (
@@ -26,7 +26,10 @@ def test_xor_does_all_that_the_homework_asks(fastbp_command):
     assert model["losses"]["test"] <= 1e-6
     assert re.search(r"η = .*, λ = .*, T = \d", printed)
     assert re.search(r"Solved by \d+ of 128 starts", printed)
-    assert "Departs from the homework by shuffling (--no-shuffle), many starts" in printed
+    assert (
+        "by using shuffling and many starts.\nTo do without, give --no-shuffle --starts 1"
+        in printed
+    )
     for number in [
         *np.ravel(model["w1"]).tolist(),
         *model["b2"],
@@ -36,8 +39,8 @@ def test_xor_does_all_that_the_homework_asks(fastbp_command):
     ]:
         assert repr(number) in printed
         assert repr(number) in page
-    history = np.loadtxt(folder / "history.csv", delimiter=",", skiprows=1)
-    assert history[history[:, 2].argmin(), 0] == model["settings"]["best_epoch"]
+    epochs, _, validation = np.loadtxt(folder / "history.csv", delimiter=",", skiprows=1).T
+    assert validation[epochs == model["settings"]["best_epoch"]] == model["losses"]["validation"]
     assert not re.search(r'(src|href)="(?!data:)', page)
 
 
@@ -117,7 +120,11 @@ def test_a_model_can_be_trained_further(fastbp_command):
 @pytest.mark.parametrize(
     ("line", "status", "message"),
     [
-        ("run mul --no-scale --eta 1", 1, "diverged at epoch 1 with eta = 1; try a smaller"),
+        (
+            "run mul --no-scale --eta 1 --no-plots",
+            1,
+            "diverged at epoch 1 with eta = 1; try a smaller",
+        ),
         ("run xor --eta -1", 2, "eta must be a positive number"),
         ("run xor --eta fast", 2, "--eta"),
         ("run xor --hidden 0", 2, "hidden must be"),
@@ -125,13 +132,19 @@ def test_a_model_can_be_trained_further(fastbp_command):
         ("run xor --seed -1", 2, "seed must be"),
         ("run xor --average 2", 2, "linear output"),
         ("run xor -M 5", 2, "only to mul"),
+        ("run mul --noise 1", 2, "only to moons, circles, spirals and sine"),
+        ("run moons --noise -1", 2, "noise must be"),
+        ("run sine --size 0", 2, "D must be"),
+        ("run spirals --size 999999999", 2, "too many samples"),
+        ("run xor --activation relu,tan", 2, "activation must be"),
+        ("run sine --output softmax", 2, "linear output"),
         ("run mul --target x", 2, "only to a table"),
         ("run mul -M 10", 2, "only 361 pairs"),
         ("run mul -D 0", 2, "D must be"),
         ("run mul -D 999999999 -M 1000000", 2, "too many pairs"),
         ("run mul --optimizer lm --hidden 999", 2, "adam"),
         ("run mul --starts 99999", 2, "too many networks"),
-        ("run xro", 2, "not xor, mul or a file"),
+        ("run xro", 2, "not xor, mul, moons, circles, spirals, sine or a file"),
         ("run .", 2, "directory"),
         ("study --batch-sizes 0", 2, "batch_size must be"),
         ("explain none.json --at 1 --target 1", 2, "No such file"),

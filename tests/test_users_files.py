@@ -36,9 +36,9 @@ def write_users_files():
 
 def test_a_run_moves_its_own_earlier_results_and_nothing_else(fastbp_command):
     users = write_users_files()
-    printed = fastbp_command(f"{XOR} --epochs 2 --animate --out .")
+    printed = fastbp_command(f"{XOR} --epochs 2 --batch-size 1,2 --animate --out .")
     first = {name: data for name, data in contents().items() if name not in users}
-    assert set(first) == {f"fastbp-{name}" for name in running.RESULTS}
+    assert set(first) == {f"fastbp-{name}" for name in running.RESULTS} - {"fastbp-gradients.png"}
     assert printed.out.endswith("predict fastbp-model.json fastbp-test.csv\n")
     assert "the new one is fastbp-test.csv" in printed.err and not Path("earlier").exists()
     fastbp_command(f"{XOR} --no-plots --out .")
@@ -50,7 +50,12 @@ def test_a_result_that_the_user_has_replaced_stays(fastbp_command):
     fastbp_command(f"{XOR} --no-plots --out .")
     Path("test.csv").write_text("a,b,output\n1,2,3\n")
     fastbp_command(f"{XOR} --no-plots --out .")
-    assert sorted(contents("earlier")) == ["history.csv", "model.json"]
+    assert sorted(contents("earlier")) == [
+        "history.csv",
+        "model.json",
+        "training.csv",
+        "validation.csv",
+    ]
     assert Path("test.csv").read_text() == "a,b,output\n1,2,3\n"
 
 

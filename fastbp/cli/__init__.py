@@ -9,10 +9,10 @@ import sys
 from fastbp.cli import interrupts
 
 COMMANDS = {
-    "run": "train on xor, mul or a table; print the results and write one folder",
+    "run": "train on a built-in problem or a table; print the results and write one folder",
     "predict": "the forward pass of a saved model, on a table or on typed values",
     "study": "measure per-sample against batch training on this machine",
-    "explain": "take one sample through equations (1) to (12)",
+    "explain": "take one sample through the equations, with the numbers put in",
     "check": "hold loops.py and layers.py against finite differences and their NumPy twin",
     "export": "write a saved model as a C header or an ONNX model",
 }

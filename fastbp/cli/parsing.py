@@ -28,6 +28,16 @@ def list_of(convert: Callable[[str], T]) -> Callable[[str], list[T]]:
     return parse
 
 
+def one_or_several(convert: Callable[[str], T]) -> Callable[[str], T | list[T]]:
+    """Like `list_of`, but a value without a comma stays a single value."""
+
+    def parse(text: str) -> T | list[T]:
+        return list_of(convert)(text) if "," in text else convert(text)
+
+    parse.__name__ = convert.__name__
+    return parse
+
+
 def batch_size(text: str) -> int | str:
     return text if text == "full" else int(text)
 

@@ -1,28 +1,39 @@
 """Choosing the problem, for `run` and `study`: one that is built in, or a table."""
 
 import argparse
+import inspect
 import os
-from collections.abc import Mapping
+from collections.abc import Callable
+from typing import Any
 
 from fastbp.cli import table_problem
+from fastbp.reporting.wording import with_and
 from fastbp.workflows import problems
 from fastbp.workflows.problems import Problem
 
-BUILT_IN = ("xor", "mul")
-SIZES = {
-    "M": ("--bound", "factors lie in (−M, M) (default: 100)"),
-    "D": ("--train-size", "training samples (default: 1000)"),
-    "V": ("--validation-size", "validation samples (default: 200)"),
-    "G": ("--test-size", "generalization samples (default: 4000)"),
+BUILT_IN: dict[str, Callable[..., Problem]] = {
+    "xor": problems.xor,
+    "mul": problems.multiplication,
+    "moons": problems.moons,
+    "circles": problems.circles,
+    "spirals": problems.spirals,
+    "sine": problems.sine,
+}
+# A problem takes those of these options that its function has as parameters.
+DATA_OPTIONS: dict[str, tuple[list[str], type, str]] = {
+    "M": (["-M", "--M", "--bound"], int, "factors lie in (−M, M)"),
+    "D": (["-D", "--D", "--train-size", "--size"], int, "training samples"),
+    "V": (["-V", "--V", "--validation-size"], int, "validation samples"),
+    "G": (["-G", "--G", "--test-size"], int, "generalization samples"),
+    "noise": (["--noise"], float, "the deviation of the Gaussian noise on each sample"),
 }
 
 
 def add_problem_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("mul's data")
-    for symbol, (long_name, text) in SIZES.items():
-        group.add_argument(
-            f"-{symbol}", f"--{symbol}", long_name, type=int, metavar=symbol, help=text
-        )
+    group = parser.add_argument_group("a built-in problem's data")
+    for name, (spellings, kind, text) in DATA_OPTIONS.items():
+        defaults = ", ".join(f"{problem} {value}" for problem, value in _defaults(name).items())
+        group.add_argument(*spellings, dest=name, type=kind, help=f"{text} (default: {defaults})")
     table_problem.add_options(parser)
 
 
@@ -32,28 +43,30 @@ def chosen_problem(arguments: argparse.Namespace) -> Problem:
 
 def names_a_table(arguments: argparse.Namespace) -> bool:
     """Whether the problem is a table. Options that belong to another problem are refused."""
-    name = arguments.problem
-    if name != "mul":
-        _refuse(_sizes(arguments), "mul")
-    if name in BUILT_IN:
-        _refuse(table_problem.options(arguments), "a table")
-    elif name != "-" and not os.path.lexists(name):
-        raise ValueError(f"{name} is not xor, mul or a file that exists")
-    return name not in BUILT_IN
+    problem = arguments.problem
+    for name in data_options(arguments):
+        if problem not in (takers := list(_defaults(name))):
+            raise ValueError(f"--{name} applies only to {with_and(takers)}")
+    if problem in BUILT_IN:
+        for name, value in table_problem.options(arguments).items():
+            if value is not None:
+                raise ValueError(f"--{name} applies only to a table")
+    elif problem != "-" and not os.path.lexists(problem):
+        raise ValueError(f"{problem} is not {', '.join(BUILT_IN)} or a file that exists")
+    return problem not in BUILT_IN
 
 
 def built_in(arguments: argparse.Namespace) -> Problem:
-    if arguments.problem == "xor":
-        return problems.xor()
-    given = {symbol: size for symbol, size in _sizes(arguments).items() if size is not None}
-    return problems.multiplication(**given, seed=arguments.seed or 0)
+    seeded = {"seed": arguments.seed or 0} if arguments.problem in _defaults("seed") else {}
+    return BUILT_IN[arguments.problem](**data_options(arguments), **seeded)
 
 
-def _sizes(arguments: argparse.Namespace) -> dict[str, int | None]:
-    return {symbol: vars(arguments)[symbol] for symbol in SIZES}
+def data_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Those that were given."""
+    return {name: value for name in DATA_OPTIONS if (value := vars(arguments)[name]) is not None}
 
 
-def _refuse(options: Mapping[str, object], owner: str) -> None:
-    for name, value in options.items():
-        if value is not None:
-            raise ValueError(f"--{name} applies only to {owner}")
+def _defaults(name: str) -> dict[str, Any]:
+    """For each problem that has a parameter of this name, its default."""
+    taken = {problem: inspect.signature(make).parameters for problem, make in BUILT_IN.items()}
+    return {problem: own[name].default for problem, own in taken.items() if name in own}

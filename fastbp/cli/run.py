@@ -4,12 +4,16 @@ import argparse
 
 from fastbp.cli import folder
 from fastbp.cli.parsing import add_json_option
-from fastbp.cli.problem_options import add_problem_options, names_a_table
+from fastbp.cli.problem_options import BUILT_IN, add_problem_options, names_a_table
 from fastbp.cli.setting_options import add_setting_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("problem", metavar="xor|mul|TABLE", help="a TABLE of - is standard input")
+    parser.add_argument(
+        "problem",
+        metavar="PROBLEM",
+        help=f"{', '.join(BUILT_IN)}, or the file of a table; - is standard input",
+    )
     folder.add_out_option(parser)
     add_json_option(parser)
     drawing = parser.add_mutually_exclusive_group()

@@ -1,9 +1,9 @@
-"""`run` on a problem that is built in: one search, and all that a student must show of it."""
+"""`run` on a problem that is built in: its searches, and all that a student must show of them."""
 
 import argparse
 from collections.abc import Callable
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,35 +12,46 @@ from fastbp.base.files import write_bytes, write_text
 from fastbp.cli import problem_options, running
 from fastbp.cli.console import say, say_table
 from fastbp.cli.setting_options import given_settings
-from fastbp.reporting import telling
+from fastbp.model.columns import input_names
+from fastbp.reporting import departures, telling
+from fastbp.reporting.verdict import verdict
+from fastbp.reporting.wording import as_options
 from fastbp.training.replay import replay
-from fastbp.training.searching import Search
-from fastbp.workflows.outcome import Outcome
-from fastbp.workflows.problems import Goal, Problem
-from fastbp.workflows.solving import solve
+from fastbp.training.run import Diverged
+from fastbp.workflows.comparing import Comparison, compare
+from fastbp.workflows.diagnosing import with_tried_eta
+from fastbp.workflows.outcome import Outcome, outputs_of
+from fastbp.workflows.problems import Problem
 
-MOST_PRINTED_WEIGHTS = 250  # of a table's model; the homework's are always printed
+MOST_PRINTED_WEIGHTS = 120  # but those of a network of the homework's shape are always printed
 
 
 def main(arguments: argparse.Namespace) -> None:
     given, problem = given_settings(arguments), problem_options.built_in(arguments)
-    running.carry_out(SearchSteps(problem, given), problem.name, arguments)
+    data = as_options(problem_options.data_options(arguments))
+    steps = SearchSteps(problem, given, [arguments.problem, *data], arguments.initial)
+    running.carry_out(steps, problem.name, arguments)
 
 
 @dataclass
 class SearchSteps:
     problem: Problem
     given: dict[str, Any]  # the settings that the user chose
+    problem_words: list[str] = field(default_factory=list)  # what names the problem and its data
+    initial_file: str | None = None
 
-    def train(self, executor: Executor | None, progress: Callable[[float], None]) -> Search:
-        return solve(self.problem, executor, progress, **self.given)
+    def train(self, executor: Executor | None, progress: Callable[[float], None]) -> Comparison:
+        try:
+            return compare(self.problem, executor, progress, **self.given)
+        except Diverged as error:
+            raise with_tried_eta(error, self.problem, self.given) from None
 
-    def save_model(self, found: Search, file: Path, interrupted: bool) -> None:
-        network = found.best.network
+    def save_model(self, comparison: Comparison, file: Path, interrupted: bool) -> None:
+        network = comparison.found.best.network
         (network.but(status="interrupted") if interrupted else network).save(file)
 
-    def score(self, found: Search) -> Outcome:
-        return Outcome.score(self.problem, found)
+    def score(self, comparison: Comparison) -> Outcome:
+        return Outcome.score(self.problem, self.given, comparison)
 
     def write(self, outcome: Outcome, place: Path) -> None:
         network, best = outcome.network, outcome.found.best
@@ -48,40 +59,56 @@ class SearchSteps:
         curves = (curve.tolist() for curve in (best.epochs, best.train_loss, best.validation_loss))
         header = ["epoch", "train_loss", "validation_loss"]
         tables.write_csv(place / "history.csv", header, zip(*curves, strict=True))
-        results = *outcome.problem.test, outcome.outputs
-        tables.write_results(place / "test.csv", network.columns, network.target, *results)
+        for name, (x, t) in self.problem.sets.items():
+            y = outcome.outputs if name == "test" else outputs_of(network, x)
+            tables.write_results(place / f"{name}.csv", network.columns, network.target, x, t, y)
 
     def draw(self, outcome: Outcome, place: Path, command: str) -> None:
         from fastbp.reporting import report
 
-        pngs = {name: draw(outcome).png() for name, draw in report.FIGURES.items()}
+        pngs = {name: picture.png() for name, picture in report.pictures(outcome).items()}
         for name, png in pngs.items():
             write_bytes(place / name, png)
-        write_text(place / "report.html", report.render(outcome, pngs, command))
+        commands = {"run": command, "winner": self._winner_command(outcome)}
+        write_text(place / "report.html", report.render(outcome, pngs, commands))
 
     def animate(self, outcome: Outcome, file: Path) -> None:
         from fastbp.reporting import figures
 
-        training = outcome.problem.training
-        frames = replay(outcome.found.best, *training, like=outcome.network)
-        figures.animate(frames, *training, file)
+        training = self.problem.training
+        figures.animate(replay(outcome.found.best, *training), *training, file)
 
     def summary(self, outcome: Outcome) -> dict[str, Any]:
-        return outcome.summary()
+        diagnosis = {"diagnosis": " ".join(verdict(outcome))} if outcome.failed else {}
+        return outcome.summary() | diagnosis | {"winner_command": self._winner_command(outcome)}
 
     def tell(self, outcome: Outcome, placed: dict[str, Path]) -> None:
         network = outcome.network
         say(telling.heading(outcome))
-        say("\n".join(telling.choices(outcome) + telling.departures(outcome)))
-        if outcome.problem.goal is not Goal.CLOSE_FIT or len(network.theta) <= MOST_PRINTED_WEIGHTS:
-            say("\nWeights")
-            say_table(*telling.weight_table(outcome))
-            say(f"  b3 = {network.b3!r}")
+        say("\n".join(telling.choices(outcome) + departures.in_brief(outcome)))
+        if network.architecture.is_homework or len(network.theta) <= MOST_PRINTED_WEIGHTS:
+            inputs = input_names(network.columns)
+            for part in telling.weight_tables(network.architecture, network.theta, inputs):
+                say("\n" + part.title)
+                say_table(*part.table)
+                if part.remark:
+                    say("  " + part.remark)
         else:
             say(f"Its {len(network.theta):,} weights are in {placed['model.json'].name}.")
         header, rows = telling.output_table(outcome)
         say(f"\nOutputs, {len(rows)} of {len(outcome.outputs):,}")
         say_table(header, rows)
+        if outcome.comparison.varied:
+            say()
+            say_table(*telling.contender_table(outcome.comparison))
         say()
         say_table(*telling.loss_table(outcome))
-        say("\n" + "\n".join(telling.verdict(outcome)))
+        say("\n" + "\n".join(verdict(outcome)))
+        say("To train the best network alone, to the same bits:")
+        say("  " + self._winner_command(outcome))
+
+    def _winner_command(self, outcome: Outcome) -> str:
+        settings = outcome.winner_settings()
+        if "initial" in settings:
+            settings["initial"] = self.initial_file
+        return running.typed("run", *self.problem_words, *as_options(settings))

@@ -13,13 +13,18 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from fastbp.base.errors import Interrupted
+from fastbp.base.files import write_bytes
 from fastbp.cli import cluster, folder, interrupts
 from fastbp.cli.console import note, progress_bar, say, shell_line
+from fastbp.training.run import Diverged
 
+# Users' own inputs often have these names. They then stay, and the results get a prefix.
+OTHER_SETS = ("training.csv", "validation.csv")
 # An earlier run's files of these names move aside, whichever kind of run wrote them.
 RESULTS = (
-    "model.json", "history.csv", "test.csv", "report.html",
-    "loss.png", "fit.png", "network.png", "search.png", "training.gif",
+    "model.json", "history.csv", "test.csv", *OTHER_SETS, "report.html", "training.gif",
+    "loss.png", "fit.png", "network.png", "search.png",
+    "losses.png", "fits.png", "gradients.png", "steps.png",
 )  # fmt: skip
 
 Trained = TypeVar("Trained")
@@ -56,13 +61,17 @@ class Steps(Protocol[Trained, Scored]):
 def carry_out(steps: Steps[Trained, Scored], name: str, arguments: argparse.Namespace) -> None:
     with folder.claim(arguments.out, name) as out:
         sources = arguments.problem, arguments.validation, arguments.test
-        for result in RESULTS:
+        for result in set(RESULTS) - set(OTHER_SETS):
             folder.refuse_to_overwrite(out / result, *sources)
         try:
             trained = _train(steps, arguments.scheduler)
         except Interrupted as interrupt:
             if interrupt.result:
                 _save_model(steps, interrupt.result, out, interrupted=True)
+            raise
+        except Diverged as error:
+            if error.result and not arguments.no_plots:
+                _draw_divergence(error, out)
             raise
         stage = folder.Stage(out)  # nothing is placed yet
         try:
@@ -113,6 +122,16 @@ def _draw(
     if arguments.animate:
         with folder.drawing(out) as stage:
             steps.animate(scored, stage.path / "training.gif")
+
+
+def _draw_divergence(error: Diverged, out: Path) -> None:
+    """There is no model, but the loss curves show what went wrong."""
+    from fastbp.reporting import report
+
+    with folder.staged(out, RESULTS) as stage:
+        for name, picture in report.divergence_pictures(error.result).items():
+            write_bytes(stage.path / name, picture.png())
+    error.args = (f"{error}. See {' and '.join(map(str, stage.placed.values()))}",)
 
 
 def _command(argv: list[str]) -> str:

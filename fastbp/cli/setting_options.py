@@ -4,19 +4,23 @@ import argparse
 from typing import Any
 
 from fastbp.cli.console import note
-from fastbp.cli.parsing import batch_size, list_of, widths
+from fastbp.cli.parsing import batch_size, list_of, one_or_several, widths
 from fastbp.model.loading import load_network
+from fastbp.reporting.wording import typed_value, with_and
 from fastbp.training.defaults import resolve_search
 from fastbp.training.settings import CHOICES
 from fastbp.workflows.problems.multiplication import preset as multiplication_preset
+from fastbp.workflows.problems.shapes import preset as shapes_preset
+from fastbp.workflows.problems.sine import preset as sine_preset
 from fastbp.workflows.problems.table import preset as table_preset
 from fastbp.workflows.problems.xor import PRESET as XOR_PRESET
 
 # Where a text names no default, the presets are asked for it.
 HELP = {
-    "hidden": "units N of a single hidden layer; several values are tried one against another",
+    "hidden": "units N of a single hidden layer; several values are tried one against another "
+    "(default: from --layers)",
     "layers": "the widths of several hidden layers, or none; repeat the option to compare "
-    "architectures (default: from --hidden)",
+    "architectures",
     "activation": "of the hidden units",
     "output": "y = o2 or relu(o2), with squared error; or probabilities, with cross-entropy",
     "eta": "learning rate η of (7) (default: estimated)",
@@ -49,17 +53,32 @@ READING: dict[str, dict[str, Any]] = {
     "layers": {"type": widths, "action": "append", "metavar": "N,..."},
     "eta": {"type": list_of(float), "metavar": "ETA,..."},
     "lam": {"type": list_of(float), "metavar": "LAM,..."},
-    "batch_size": {"type": batch_size, "metavar": "B"},
+    "batch_size": {"type": one_or_several(batch_size), "metavar": "B"},
     "initial": {"metavar": "MODEL"},
     **{name: {"type": float} for name in ("spread", "beta2", "decay")},
     **{name: {"action": argparse.BooleanOptionalAction} for name in ("shuffle", "scale", "drop")},
     **{name: {"choices": choices} for name, choices in CHOICES.items()},
+    **{
+        name: {"type": one_or_several(str), "metavar": "{" + ",".join(CHOICES[name]) + "}"}
+        for name in ("activation", "optimizer")
+    },
 }
 
 
 def add_setting_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("settings")
-    problems = {"xor": XOR_PRESET, "mul": multiplication_preset(), "table": table_preset()}
+    group = parser.add_argument_group(
+        "settings",
+        "On a built-in problem, --eta, --lam, --hidden, --activation, --optimizer and --batch-size "
+        "take several values with commas between them, which are then compared. Below, "
+        "'shapes' stands for moons, circles and spirals.",
+    )
+    problems = {
+        "xor": XOR_PRESET,
+        "mul": multiplication_preset(),
+        "shapes": shapes_preset(),
+        "sine": sine_preset(),
+        "table": table_preset(),
+    }
     resolved = {name: resolve_search({}, preset) for name, preset in problems.items()}
     defaults = {name: vars(options) | base.plain() for name, (base, options) in resolved.items()}
     for name, text in HELP.items():
@@ -81,7 +100,10 @@ def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def _shown(by_problem: dict[str, Any]) -> str:
-    words = {p: ("on" if v else "off") if isinstance(v, bool) else v for p, v in by_problem.items()}
-    if len(set(words.values())) == 1:
-        return str(words["xor"])
-    return ", ".join(f"{problem} {word}" for problem, word in words.items())
+    problems_by_word: dict[str, list[str]] = {}
+    for problem, value in by_problem.items():
+        word = ("on" if value else "off") if isinstance(value, bool) else typed_value(value)
+        problems_by_word.setdefault(word, []).append(problem)
+    if len(problems_by_word) == 1:
+        return word
+    return "; ".join(f"{word} for {with_and(names)}" for word, names in problems_by_word.items())

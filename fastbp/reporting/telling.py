@@ -1,118 +1,118 @@
 """An outcome in words and tables. The terminal and the report both tell it from here."""
 
 from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 
+from fastbp.base.samples import Floats
+from fastbp.engines.architecture import Architecture
 from fastbp.model.columns import input_names
-from fastbp.model.equation_check import describe_edits
+from fastbp.reporting.wording import SYMBOLS, network_words, setting_words
 from fastbp.tables.names import counted
-from fastbp.training.searching.failure_causes import CAUSES, SOLVED, cause_of_failure
-from fastbp.workflows.outcome import SOLVED_BELOW, Outcome
+from fastbp.training.run import Run
+from fastbp.workflows.comparing import Comparison
+from fastbp.workflows.outcome import Outcome
 from fastbp.workflows.problems import Goal
 
 Table = tuple[list[str], list[list[str]]]  # a header and its rows
-SYMBOLS = {"hidden": "N", "eta": "η", "lam": "λ"}
 LOSSES = {"train": "training (3)", "validation": "validation (5)", "test": "generalization (6)"}
 EXAMPLES = 12
 
 
+class Weights(NamedTuple):
+    title: str
+    table: Table
+    remark: str = ""
+
+
 def heading(outcome: Outcome) -> str:
-    problem, network = outcome.problem, outcome.network
-    D, V, G = (len(samples.t) for samples in (problem.training, problem.validation, problem.test))
-    shape = f"{network.inputs}-{network.hidden}-1 network, {network.output} output"
-    return f"{problem.name}: {shape}; D = {D:,}, V = {V:,}, G = {G:,}"
+    D, V, G = (len(samples.t) for samples in outcome.problem.sets.values())
+    shape = network_words(outcome.network.architecture)
+    return f"{outcome.problem.name}: {shape}; D = {D:,}, V = {V:,}, G = {G:,}"
 
 
 def choices(outcome: Outcome) -> list[str]:
     """The chosen values, and what they were chosen from."""
     found, settings = outcome.found, outcome.found.best.settings
+    runs = [run for search in outcome.comparison.searches for run in search.runs]
     chosen, tried = [], []
-    for name, symbol in SYMBOLS.items():
-        values = sorted({run.settings[name] for run in found.runs})
-        if len(values) > 1:
-            chosen.append(f"{symbol} = {settings[name]:g}")
-            tried.append(f"{symbol} in {{{', '.join(f'{value:g}' for value in values)}}}")
-        elif name != "hidden" and settings[name] is not None:
-            chosen.append(f"{symbol} = {settings[name]:g} (given)")
+    for name in dict.fromkeys([*outcome.comparison.varied, *SYMBOLS]):
+        values = [v for v in dict.fromkeys(run.settings[name] for run in runs) if v is not None]
+        if settings[name] is not None:
+            chosen.append(setting_words(name, settings[name]) + " (fixed)" * (len(values) == 1))
+        if len(values) > 1 and name in SYMBOLS:
+            tried.append(f"{SYMBOLS[name]} in {{{', '.join(f'{v:g}' for v in sorted(values))}}}")
+        elif len(values) > 1:
+            tried.append(" or ".join(setting_words(name, value) for value in values))
+    starts = len(found.starts_like_best())
     chosen.append(f"T = {found.best.best_epoch:,} of {counted(settings.last_epoch, 'epoch')}")
-    tried.append(f"{counted(len(found.starts_like_best()), 'start')} each")
-    ended = Counter(run.status for run in found.runs)
+    chosen += [f"start {settings.start}"] * (starts > 1)
+    tried.append(f"{counted(starts, 'start')} each")
+    ended = Counter(run.status for run in runs)
     tried += [f"{ended[status]} {status}" for status in ("dropped", "diverged") if ended[status]]
-    method = f"{settings.optimizer}, batch size {settings.batch_size}"
+    shared = [name for name in ("optimizer", "batch_size") if name not in outcome.comparison.varied]
+    method = ", ".join([*(setting_words(name, settings[name]) for name in shared), settings.dtype])
     lines = [
         f"Chosen on the validation set: {', '.join(chosen)}.",
-        f"Trained {counted(len(found.runs), 'network')} ({method}): {'; '.join(tried)}.",
+        f"Trained {counted(len(runs), 'network')} ({method}): {'; '.join(tried)}.",
     ]
     if len(found.members) > 1:
         lines.append(
-            f"The model is the mean of the {len(found.members)} best, of {settings.hidden} units "
-            "each. η, λ, T and the loss graph are those of the very best."
+            f"The model is the mean of the {len(found.members)} best. "
+            "η, λ, T and the loss graph are those of the very best."
         )
     return lines
 
 
-def departures(outcome: Outcome) -> list[str]:
-    """Where the run leaves the homework, each with the option that turns it off."""
-    found, settings = outcome.found, outcome.found.best.settings
-    applies = {
-        "a linear output (--output relu)": settings.output == "linear",
-        "scaling (--no-scale)": settings.scale,
-        "shuffling (--no-shuffle)": settings.shuffle and settings.batch_size != "full",
-        "many starts (--starts 1)": len(found.starts_like_best()) > 1,
-        f"{settings.optimizer} (--optimizer gd)": settings.optimizer != "gd",
-        "a falling η (--schedule constant)": settings.schedule != "constant",
-        "averaging (--average 1)": len(found.members) > 1,
-    }
-    taken = ", ".join(text for text in applies if applies[text])
-    homework = outcome.problem.goal is not Goal.CLOSE_FIT
-    return [f"Departs from the homework by {taken}."] if taken and homework else []
+def contenders(comparison: Comparison) -> dict[str, Run]:
+    """The best run for each combination of the values that the user listed, by name."""
+
+    def name_of(run: Run) -> str:
+        return ", ".join(setting_words(name, run.settings[name]) for name in comparison.varied)
+
+    return {name_of(run): run for run in comparison.contenders()}
 
 
-def verdict(outcome: Outcome) -> list[str]:
-    """How good the result is."""
-    edited = [f"{describe_edits(outcome.network.architecture)}."] if outcome.network.edits else []
-    if outcome.problem.goal is Goal.EXACT_SOLUTION:
-        return [*edited, _exact_solution(outcome)]
-    templates = ["Generalization RMSE {test_rmse:.4g}, largest error {largest_error:.4g}."]
-    if outcome.problem.goal is Goal.WHOLE_NUMBERS:
-        templates += ["{exact_share:.1%} of the outputs are right after rounding."]
-    else:
-        templates += [
-            "The mean has an RMSE of {mean_rmse:.4g}, and a linear fit {linear_rmse:.4g}."
-        ]
-    return edited + [template.format_map(outcome.measures) for template in templates]
+def contender_table(comparison: Comparison) -> Table:
+    def row(run: Run) -> list[str]:
+        if run.status == "diverged":
+            return ["", "", f"diverged at epoch {run.ended_at:,}"]
+        last = f"{run.validation_loss[-1]:.4g}" + " (dropped)" * (run.status == "dropped")
+        return [f"{run.best_epoch:,}", f"{run.best.validation_loss:.4g}", last]
 
-
-def _exact_solution(outcome: Outcome) -> str:
-    causes = outcome.measures["starts"]
-    if outcome.measures["solved"]:
-        others = ", ".join(f"{name}: {count}" for name, count in causes.items() if name != SOLVED)
-        share = f"{causes[SOLVED]} of {counted(sum(causes.values()), 'start')}"
-        return f"Solved by {share} at the chosen η and λ" + (f" ({others})." if others else ".")
-    if outcome.network.edits:  # the usual causes are those of the homework's equations
-        return "No solution with the edited equations. `fastbp check` shows how they differ."
-    best = cause_of_failure(outcome.found.best, outcome.problem.training.x, SOLVED_BELOW)
-    if best == SOLVED:
-        return "No solution: the average takes in starts that stalled. Try --average 1."
-    if best == "still learning":
-        return f"No solution yet, because {CAUSES[best]}. Try more --epochs."
-    return f"No solution: the best start stalled, because {CAUSES[best]}. Try more --starts."
+    rows = [[name, *row(run)] for name, run in contenders(comparison).items()]
+    return ["", "T", "validation loss at T", "at the last epoch"], rows
 
 
 def loss_table(outcome: Outcome) -> Table:
     # A mean of networks has no one λ, and so no loss (3).
     names = LOSSES | ({"train": "training, no penalty"} if len(outcome.found.members) > 1 else {})
     losses = outcome.network.losses.items()
+    if not outcome.network.architecture.loss.squared:
+        return ["", "cross-entropy"], [[names[name], repr(loss)] for name, loss in losses]
     return ["", "loss", "its root"], [[names[n], repr(e), f"{e**0.5:.4g}"] for n, e in losses]
 
 
-def weight_table(outcome: Outcome) -> Table:
-    """w1, b2 and w2 with every digit, a row for each hidden unit."""
-    network = outcome.network
-    w1 = [f"w1[j, {name}]" for name in input_names(network.columns)]
-    rows = enumerate(np.column_stack([network.w1, network.b2, network.w2]).tolist(), 1)
-    return ["j", *w1, "b2[j]", "w2[j]"], [[str(j), *map(repr, row)] for j, row in rows]
+def weight_tables(architecture: Architecture, theta: Floats, inputs: list[str]) -> list[Weights]:
+    """Every weight with every digit, a row for each unit."""
+
+    def numbered(*columns: Floats) -> list[list[str]]:
+        rows = np.column_stack(columns).tolist()
+        return [[str(j), *map(repr, row)] for j, row in enumerate(rows, start=1)]
+
+    layers = architecture.split(theta)
+    if len(layers) == 2 and architecture.outputs == 1:  # the homework has names for these
+        (w1, b2), (w2, b3) = layers
+        header = ["j", *(f"w1[j, {name}]" for name in inputs), "b2[j]", "w2[j]"]
+        return [Weights("Weights", (header, numbered(w1, b2, w2[0])), f"b3 = {b3.item()!r}")]
+    tables = []
+    for l, (w, b) in enumerate(layers, start=1):
+        below = inputs if l == 1 else range(1, w.shape[1] + 1)
+        header = ["j", *(f"w[j, {name}]" for name in below), "b[j]"]
+        title = "the output layer" if l == len(layers) else f"hidden layer {l}"
+        tables.append(Weights(f"Weights of {title}", (header, numbered(w, b))))
+    return tables
 
 
 def output_table(outcome: Outcome) -> Table:
@@ -123,5 +123,8 @@ def output_table(outcome: Outcome) -> Table:
         kinds = (x == 0).any(1), (x == 1).any(1), (x < 0).all(1), t < 0, (x > 1).all(1)
         rows = list(dict.fromkeys(int(d) for kind in kinds for d in np.flatnonzero(kind)[:2]))
     header = [*input_names(network.columns), network.target, "output"]
-    values = np.column_stack([x[rows], t[rows], outcome.outputs[rows]]) + 0.0
-    return header, [[f"{value:.10g}" for value in row] for row in values]
+    columns = [x[rows], t[rows], outcome.outputs[rows]]
+    if network.classes:
+        header.append("its probability")
+        columns.append(network.forward(x[rows]).max(axis=1))
+    return header, [[f"{value:.10g}" for value in row] for row in np.column_stack(columns) + 0.0]

@@ -22,7 +22,11 @@ def setting_words(name: str, value: Any) -> str:
         return f"N = {value[0]}" if value else "no hidden layer"
     if name in ("activation", "optimizer"):
         return str(value)
-    return f"{name.replace('_', ' ')} {_typed(value)}"
+    return f"{name.replace('_', ' ')} {typed_value(value)}"
+
+
+def with_and(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
 def as_options(settings: Mapping[str, Any]) -> list[str]:
@@ -33,11 +37,11 @@ def as_options(settings: Mapping[str, Any]) -> list[str]:
         if isinstance(value, bool):
             words.append(f"--{option}" if value else f"--no-{option}")
         else:
-            words += [f"--{option}", _typed(value)]
+            words += [f"-{option}" if len(option) == 1 else f"--{option}", typed_value(value)]
     return words
 
 
-def _typed(value: Any) -> str:
+def typed_value(value: Any) -> str:
     if isinstance(value, tuple | list):
-        return ",".join(map(_typed, value)) or "none"
+        return ",".join(map(typed_value, value)) or "none"
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

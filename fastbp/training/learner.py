@@ -51,6 +51,13 @@ class Learner:
     def score(self) -> float:
         return self.record.best.score
 
+    @property
+    def rank(self) -> tuple[float, ...]:
+        """Sorts the best on validation first, of equals the quickest, and the diverged last."""
+        return (
+            (0, self.score, self.record.best.epoch) if self.usable else (1, self.settings.eta or 0)
+        )
+
     def take_in(self, data: PreparedData, points: Floats, thetas: Floats) -> None:
         """Record a slice's points and their weights, as far as the point that ends training."""
         if not self.record.history.seen:

@@ -97,6 +97,10 @@ class Run:
         """T, the epoch that `network` comes from."""
         return self.best.epoch
 
+    @property
+    def rank(self) -> tuple[float, ...]:
+        return self.checkpoint.learner.rank
+
     # A search makes thousands of runs, and few are ever asked for their networks.
     @cached_property
     def network(self) -> Network:
@@ -120,17 +124,19 @@ class Run:
             )
         elif self.status == "dead":
             warn(f"{DEAD_OUTPUT}. It died in training; try a smaller eta or the linear output")
-        if self.status != "diverged":
-            return self
+        elif self.status == "diverged":
+            raise Diverged(self.divergence(), result or self)
+        return self
+
+    def divergence(self) -> str:
+        """What happened to a diverged run, and what to try."""
         advice = "" if self.settings.scale else ", or turn scaling on"
-        if self.ended_at and self.safer_eta:
-            message = (
-                f"training diverged at epoch {self.ended_at:,} with eta = {self.settings.eta:g}; "
-                f"try a smaller eta, such as {self.safer_eta:g}{advice}"
-            )
-        else:
-            message = f"the loss overflows; try smaller starting weights or lam{advice}"
-        raise Diverged(message, result or self)
+        if not (self.ended_at and self.safer_eta):
+            return f"the loss overflows; try smaller starting weights or lam{advice}"
+        return (
+            f"training diverged at epoch {self.ended_at:,} with eta = {self.settings.eta:g}; "
+            f"try a smaller eta, such as {self.safer_eta:g}{advice}"
+        )
 
     def network_at(self, theta: Floats, **description: Any) -> Network:
         """Weights in training's units, as a network of this run."""

@@ -103,7 +103,7 @@ def loss_axis(axes: Axes, curves: Iterable[Floats], floor: float, diverged: bool
     drawn: Sequence[Floats] = [curve for curve in curves if len(curve)] or [np.ones(1)]
     values = np.maximum(np.concatenate(drawn), floor)
     ceiling = HIGHEST_SHOWN * max(floor, *(curve[0] for curve in drawn))
-    style.log_range(axes, 0.8 * values.min(), ceiling if diverged else min(values.max(), ceiling))
+    style.log_range(axes, values.min(), ceiling if diverged else min(values.max(), ceiling))
 
 
 def _draw_curve(axes: Axes, run: Run, curve: Floats, **look: Any) -> None:

@@ -15,7 +15,7 @@ from fastbp.reporting.figures import curves, style
 from fastbp.training.replay import gradient_sizes, single_steps
 from fastbp.training.run import Run
 
-MOST_NAMED_LAYERS = 10  # more get a colour bar in place of a legend
+MOST_NAMED_LAYERS = 10  # more, or several depths, get a colour bar in place of a legend
 DECADES_SHOWN = 16  # of gradients; a dead network's are exactly 0
 MOST_STEPS = 1000
 
@@ -28,7 +28,9 @@ def gradients(runs: Mapping[str, Run], x: ArrayLike, t: ArrayLike) -> style.Pict
     values = np.concatenate([sizes[np.isfinite(sizes)] for _, sizes in measured])
     high = values.max(initial=0) or 1.0
     low = max(values.min(initial=high), high * 10.0**-DECADES_SHOWN)
-    picture, panels = style.gallery(len(runs))
+    depths = {sizes.shape[1] for _, sizes in measured}
+    one_legend = len(depths) == 1 and max(depths) <= MOST_NAMED_LAYERS
+    picture, panels = style.gallery(len(runs), key=0.55 * one_legend)
     for axes, name, (epochs, sizes) in zip(panels, runs, measured, strict=True):
         L = sizes.shape[1]
         colours = ScalarMappable(Normalize(1, L + L / 8), colormaps[style.SEQUENTIAL])
@@ -39,10 +41,12 @@ def gradients(runs: Mapping[str, Run], x: ArrayLike, t: ArrayLike) -> style.Pict
         style.log_range(axes, low, high)
         title = "Each layer's gradient" + f": {name}" * bool(name)
         style.label(axes, title, "epoch", "root mean square of ∂E_d/∂w")
-        if L > MOST_NAMED_LAYERS:
-            style.colour_bar(axes, colours, "layer").ax.set_ylim(1, L)
-        else:
-            axes.legend(loc="best", ncols=2, fontsize=9, framealpha=0.7)
+        if not one_legend:
+            bar = style.colour_bar(axes, colours, "layer")
+            bar.ax.set_ylim(1, max(L, 1.01))
+            bar.ax.locator_params("y", integer=True)
+    if one_legend:
+        style.legend(picture, panels[0], columns=5 if len(runs) == 1 else 7)
     return picture
 
 

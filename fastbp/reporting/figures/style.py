@@ -164,7 +164,18 @@ def _tick_steps(low: float, high: float) -> list[int]:
 
 
 def log_range(axes: Axes, low: float, high: float) -> None:
-    """A log y axis for values in this range. It begins at a tick, so the lowest can be read."""
+    """A log y axis for values in this range. It begins at a tick, so the lowest can be read.
+
+    A narrow range gets an ordinary axis, which has finer ticks.
+    """
+    axes.yaxis.grid(color="#e6e6e6")
+    axes.set_axisbelow(True)
+    if high < 3 * low:
+        margin = max(0.08 * (high - low), 0.01 * high)
+        axes.set_ylim(low - margin, high + margin)
+        axes.yaxis.set_major_formatter(FuncFormatter(number))
+        return
+    low *= 0.8
     power, steps = math.floor(math.log10(low)), _tick_steps(low, high)
     first = max(step for step in steps if step <= low / 10.0**power + 1e-9)
     bottom, top = first * 10.0**power, high * max(1.15, (high / low) ** 0.05)
@@ -174,8 +185,6 @@ def log_range(axes: Axes, low: float, high: float) -> None:
     ticks = ticks[:: math.ceil(len(ticks) / 9)]
     axes.set_yticks(ticks, [number(tick) for tick in ticks])
     axes.yaxis.set_minor_locator(NullLocator())
-    axes.yaxis.grid(color="#e6e6e6")
-    axes.set_axisbelow(True)
 
 
 def log_scale(axes: Axes, which: str) -> None:

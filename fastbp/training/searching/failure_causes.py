@@ -1,4 +1,7 @@
-"""For a problem with an exact solution, such as XOR: which starts found it, and why not."""
+"""For a problem with an exact solution, such as XOR: which starts found it, and how others ended.
+
+These are the states that can be seen in a run. workflows/diagnosing.py finds out what would help.
+"""
 
 from collections import Counter
 
@@ -8,29 +11,24 @@ from fastbp.training.run import Run
 from fastbp.training.searching import Search
 
 SOLVED = "solved"
-CAUSES = {
-    "dead output": "the output relu is off on every sample, so no gradient flows",
-    "dead hidden unit": "a hidden unit is off on every sample, and too few are left",
-    "local minimum": "the loss has stopped falling in a local minimum",
-    "still learning": "the loss was still falling when the epochs ran out",
-    "diverged": "it diverged",
-}
-STILL_FALLING = 0.9  # the last loss, as a share of the one halfway through
+STILL_FALLING = (
+    1e-4  # the share of the lowest loss that an epoch gains, in the second half of a run
+)
 
 
 def cause_of_failure(run: Run, x: Floats, solved_below: float) -> str:
-    """SOLVED, or a key of CAUSES."""
     if run.status == "diverged":
         return "diverged"
     if run.best.validation_loss <= solved_below:
         return SOLVED
     if run.status == "dead":
-        return "dead output"
-    halfway = run.train_loss[run.epochs.searchsorted(run.epochs[-1] // 2)]
-    if run.train_loss[-1] < STILL_FALLING * halfway or run.status == "dropped":
+        return "dead from the start" if run.dead_from_the_start else "output died"
+    halfway = int(run.epochs.searchsorted(run.epochs[-1] // 2, side="right"))
+    before, epochs = run.train_loss[:halfway].min(), run.epochs[-1] - run.epochs[halfway - 1]
+    if run.train_loss.min() < before * (1 - STILL_FALLING) ** epochs or run.status == "dropped":
         return "still learning"
     dead = dead_units(run.architecture, run.last.theta, x)
-    return "dead hidden unit" if any(layer.any() for layer in dead) else "local minimum"
+    return "dead hidden unit" if any(layer.any() for layer in dead) else "stalled"
 
 
 def count_causes(found: Search, solved_below: float) -> dict[str, int]:

@@ -91,12 +91,7 @@ class Race:
 
 
 def ranking(learners: Iterable[Learner]) -> list[Learner]:
-    """The best on validation first, and of equals the quickest; the diverged last, by their η."""
-
-    def rank(m: Learner) -> tuple[float, ...]:
-        return (0, m.score, m.record.best.epoch) if m.usable else (1, m.settings.eta or 0)
-
-    return sorted(learners, key=rank)
+    return sorted(learners, key=lambda learner: learner.rank)
 
 
 def _drop(learners: Iterable[Learner]) -> None:

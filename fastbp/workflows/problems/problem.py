@@ -14,6 +14,7 @@ class Goal(Enum):
 
     EXACT_SOLUTION = "a loss of next to 0"
     WHOLE_NUMBERS = "outputs that round to their targets"
+    RIGHT_CLASSES = "as many samples as possible in their own class"
     CLOSE_FIT = "a smaller error than simpler models have"
 
 
@@ -29,3 +30,7 @@ class Problem:
     target: str = "t"
     table: dict[str, Any] = field(default_factory=dict)  # how the table was written, for the model
     notes: list[str] = field(default_factory=list)  # what was read, and what was left out
+
+    @property
+    def sets(self) -> dict[str, Samples]:
+        return {"training": self.training, "validation": self.validation, "test": self.test}
