@@ -21,6 +21,7 @@ from tests.helpers import bits, python, smooth_data
 resource = pytest.importorskip("resource")
 PACKAGE = Path(fastbp.__file__).parent
 ENDLESS = ["--epochs", "1000000000"]
+ALL_BUT_FIGURES = ["history.csv", "model.json", "test.csv", "training.csv", "validation.csv"]
 
 
 def with_hook(hook):
@@ -71,10 +72,10 @@ def test_ctrl_c_saves_the_best_model_so_far(tmp_path, hook, options):
     ("hook", "files"),
     [
         (signal_during("os", "fsync", call=2), ["model.json"]),
-        (signal_during("os", "replace", call=5), ["history.csv", "model.json", "test.csv"]),
+        (signal_during("os", "replace", call=7), ALL_BUT_FIGURES),
         (
             signal_during("fastbp.reporting.figures", "fit"),
-            ["history.csv", "model.json", "test.csv"],
+            ALL_BUT_FIGURES,
         ),
     ],
     ids=["writing", "moving", "drawing"],
