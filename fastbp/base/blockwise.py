@@ -11,6 +11,9 @@ from fastbp.base.samples import Floats
 
 T = TypeVar("T")
 BLOCK_TERMS = 30_000_000  # rows × weights: long enough to be worth a thread, and still a moment
+BLOCK_ROWS = (
+    512  # at least, or laying out the weights for a block would take longer than using them
+)
 
 
 def blocks(rows: int, size: int) -> list[slice]:

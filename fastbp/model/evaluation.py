@@ -1,5 +1,6 @@
 """A finished network on many rows: picks the engine, and works in blocks on several threads."""
 
+import functools
 import itertools
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -7,12 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fastbp import engines
-from fastbp.base.blockwise import BLOCK_TERMS, Blockwise
+from fastbp.base.blockwise import BLOCK_ROWS, BLOCK_TERMS, Blockwise
 from fastbp.base.errors import warn
 from fastbp.base.resources import usable_cores
 from fastbp.base.samples import Floats, column_ranges, require_finite
 from fastbp.engines import edits
-from fastbp.engines.protocol import Data, Engine
+from fastbp.engines.protocol import Data
 from fastbp.model.columns import input_names
 
 if TYPE_CHECKING:
@@ -24,7 +25,8 @@ FAR_OUTSIDE = 0.25
 WORTH_COMPILING = 5_000_000
 # It pays after all in a program that calls `predict` again and again.
 CALLS_WITHOUT_COMPILING = 3
-WORTH_VECTORS = 20_000  # below this, the plain loops have finished before simd has set up
+# With fewer multiplications or rows than these, the plain loops finish before simd has set up.
+WORTH_VECTORS, FEWEST_FOR_VECTORS = 20_000, 4
 CACHED_INPUTS = 100_000
 
 _predictions = itertools.count()
@@ -33,32 +35,39 @@ _predictions = itertools.count()
 def predict(network: "Network", x: Floats, name: str | None) -> Floats:
     """`outputs`, with x checked and a note if it extrapolates."""
     repeated = next(_predictions) >= CALLS_WITHOUT_COMPILING
-    engine, y = _engine(network, len(x), name, repeated), np.empty((len(x), network.outputs))
-
-    def forward(rows: slice) -> Floats:
-        with np.errstate(invalid="ignore"):
-            ranges = column_ranges(x[rows])
-        y[rows] = engine.outputs(network.architecture, network.theta, x[rows])
-        return ranges.T
-
-    if extremes := _in_blocks(network, len(x), forward):
-        _check_inputs(network, x, column_ranges(np.concatenate(extremes)))
+    name = _engine_name(network, len(x), name, repeated)
+    bounds = None if name == "numpy" else _ordinary_bounds(network)
+    y, ordinary = _outputs(network, x, name, bounds)
+    if len(x) and not ordinary:
+        _check_inputs(network, x)
     return y
 
 
 def outputs(network: "Network", x: Floats) -> Floats:
     """D×K."""
-    engine, y = _engine(network, len(x)), np.empty((len(x), network.outputs))
+    return _outputs(network, x, _engine_name(network, len(x)), None)[0]
 
-    def forward(rows: slice) -> None:
-        y[rows] = engine.outputs(network.architecture, network.theta, x[rows])
 
-    _in_blocks(network, len(x), forward)
-    return y
+def _outputs(
+    network: "Network", x: Floats, name: str, bounds: Floats | None
+) -> tuple[Floats, bool]:
+    """Also whether x is known to be within the bounds. That is seen while it is in the cache."""
+    architecture, theta = network.architecture, network.theta
+    engine = engines.get(name, architecture)
+    if len(x) <= (size := _block_rows(network)):
+        within = bounds is not None and _all_within()(x.ravel(), bounds)
+        return engine.outputs(architecture, theta, x), within
+    y = np.empty((len(x), architecture.outputs))
+
+    def forward(rows: slice) -> bool:
+        y[rows], within = _outputs(network, x[rows], name, bounds)
+        return within
+
+    return y, all(_in_blocks(len(x), forward, size))
 
 
 def mean_error(network: "Network", x: Floats, t: Floats, weight: Floats | None = None) -> float:
-    engine = _engine(network, len(x))
+    engine = engines.get(_engine_name(network, len(x)), network.architecture)
     with np.errstate(all="ignore"):  # an overflow shows in the result
         totals = engine.errors(network.architecture, network.theta[None], Data(x, t, weight))
     return float(totals.sum()) / len(x)
@@ -77,13 +86,13 @@ def input_gradients(network: "Network", x: Floats) -> Floats:
         by_weight = jacobian(network.architecture, network.theta, x[rows])
         slopes[rows] = by_weight[:, :, w.size : w.size + b.size] @ w
 
-    _in_blocks(network, len(x), backward, CACHED_INPUTS // (K * len(network.theta)))
+    _in_blocks(len(x), backward, CACHED_INPUTS // (K * len(network.theta)))
     return slopes
 
 
-def _engine(
+def _engine_name(
     network: "Network", rows: int, name: str | None = None, repeated: bool = False
-) -> Engine:
+) -> str:
     terms = rows * len(network.theta)
     if (edits.EDITED or network.edits) and not name:
         # The twin knows nothing of edits, so it runs only a network that it trained.
@@ -91,14 +100,15 @@ def _engine(
         name = "numpy" if network.settings.get("engine") == "numpy" else "simd"
     elif not name and terms <= WORTH_COMPILING and not repeated:
         name = "numpy"
-    return engines.get(name or ("simd" if terms > WORTH_VECTORS else "loops"), network.architecture)
+    return name or ("simd" if terms > WORTH_VECTORS and rows >= FEWEST_FOR_VECTORS else "loops")
 
 
-def _in_blocks(
-    network: "Network", rows: int, function: Callable[[slice], object], size: int | None = None
-) -> list:
-    if size is None:
-        size = min(BLOCK_TERMS // len(network.theta), CACHED_INPUTS // network.inputs)
+def _block_rows(network: "Network") -> int:
+    rows = min(BLOCK_TERMS // len(network.theta), CACHED_INPUTS // network.architecture.sizes[0])
+    return max(rows, BLOCK_ROWS)
+
+
+def _in_blocks(rows: int, function: Callable[[slice], object], size: int) -> list:
     if 0 < rows <= size:
         return [function(slice(None))]
     with Blockwise(usable_cores()) as pool:
@@ -115,18 +125,44 @@ def _note_other_equations(network: "Network") -> None:
         )
 
 
-def _check_inputs(network: "Network", x: Floats, extremes: Floats) -> None:
+@functools.cache
+def _all_within() -> Callable[[Floats, Floats], bool]:
+    from fastbp.engines.bounds import all_within  # which loads Numba
+
+    return all_within
+
+
+def _ordinary_bounds(network: "Network") -> Floats:
+    """The least and the greatest value of each input that needs no note."""
+    ranges = b"" if network.ranges is None else network.ranges.tobytes()
+    return _bounds(ranges, network.architecture.sizes[0])
+
+
+@functools.lru_cache(maxsize=64)
+def _bounds(ranges: bytes, I: int) -> Floats:
+    """Two rows, in which the I inputs repeat often enough to fill many vectors."""
+    largest = np.finfo(np.float64).max
+    low, high = (
+        np.frombuffer(ranges).reshape(I, 2).T if ranges else np.outer([-1, 1], [largest] * I)
+    )
+    with np.errstate(over="ignore"):
+        margin = FAR_OUTSIDE * (high - low) + 1e-9 * np.abs(high)
+        bounds = np.clip([low - margin, high + margin], -largest, largest)
+    return np.tile(bounds, max(1, 512 // I))
+
+
+def _check_inputs(network: "Network", x: Floats) -> None:
+    with np.errstate(invalid="ignore"):
+        least, most = extremes = column_ranges(x).T
     if not np.isfinite(extremes).all():
         require_finite(x, "x")
-    if network.ranges is None:
-        return
-    (least, most), (low, high) = extremes.T, network.ranges.T
-    margin = FAR_OUTSIDE * (high - low) + 1e-9 * np.abs(high)
-    below, above = least < low - margin, most > high + margin
-    if (below | above).any():
+    bounds = _ordinary_bounds(network)[:, : network.inputs]
+    below, above = least < bounds[0], most > bounds[1]
+    if network.ranges is not None and (below | above).any():
         i = int(np.argmax(below | above))
+        low, high = network.ranges[i]
         warn(
             f"extrapolating: {input_names(network.columns)[i]} = "
             f"{least[i] if below[i] else most[i]:.10g} is far outside the training range, "
-            f"{low[i]:.10g} to {high[i]:.10g}"
+            f"{low:.10g} to {high:.10g}"
         )

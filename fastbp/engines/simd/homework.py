@@ -5,144 +5,116 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastbp.base.blockwise import Blockwise
 from fastbp.base.samples import Floats
-from fastbp.engines.architecture import Architecture, named_parts
+from fastbp.engines.architecture import Architecture
 from fastbp.engines.compiler.lane_arrays import aligned_zeros
-from fastbp.engines.compiler.processor import REGISTERS, VECTOR_BYTES, vector_length
+from fastbp.engines.compiler.processor import VECTOR_BYTES
 from fastbp.engines.job import Job, Slice
 from fastbp.engines.protocol import Data, Group
 from fastbp.engines.simd import homework_kernels as kernels
+from fastbp.engines.simd import homework_layout as layout
 from fastbp.engines.simd.signals import new_counters
 from fastbp.engines.simd.team import Team, batch_seconds, own_corrections
 
 UNROLLED_INPUTS = 4  # up to here I is compiled in; larger tables all share one kernel
-MOST_ROWS = REGISTERS // 4  # in a tile, which takes a register for each row of two or three numbers
 ROUND_BYTES, MOST_TILES = 16_384, 16  # a round's o1 should stay in the first-level cache
 # Each tile goes through all the weights and their gradient, so those should stay in the second.
 CACHED_WEIGHT_BYTES = 400_000
-ROUNDS_A_THREAD = 4  # in a batch, at least; the threads wait while the first round goes by
+ROUNDS_A_THREAD = 4  # in a batch, at least, since threads wait while its first round goes by
 SHORTEST_SHARE = 1.5e-6  # of a batch, in seconds, that is worth a thread
 
 
 def group_size(architecture: Architecture, dtype: Any) -> int:
     cached = architecture.parameter_count * VECTOR_BYTES <= CACHED_WEIGHT_BYTES
-    return max(4, vector_length(dtype)) if cached else 1
+    return layout.most_columns(dtype) if cached else 1
 
 
 def suits(group: Group) -> bool:
     """Whether this schedule is faster than the general one."""
-    return group.batch_size <= MOST_ROWS or group.theta[0].nbytes <= CACHED_WEIGHT_BYTES
+    return group.batch_size <= layout.MOST_ROWS or group.theta[0].nbytes <= CACHED_WEIGHT_BYTES
 
 
 def train(group: Group, data: Data, epochs: Slice, pool: Blockwise) -> Floats:
-    (count, M, _), (I, N, _), dtype = group.moments.shape, group.architecture.sizes, data.x.dtype
-    D, B, relu_output = len(data.x), group.batch_size, group.architecture.output == "relu"
-    rows, columns = _tile(count, N, B, dtype)
-    networks, inputs = columns if count > 1 else 1, I if I <= UNROLLED_INPUTS else 0
-    kernel = kernels.training_kernel(dtype, B == 1 and M == 0, rows, columns, networks, inputs)
-    units = N if count > 1 else math.ceil(N / columns)  # counted in numbers, like all below
-    zeros, batches = functools.partial(aligned_zeros, dtype=dtype), math.ceil(D / B)
+    (count, M, _), D, B = group.moments.shape, len(data.x), group.batch_size
+    plan = _plan(group.architecture, data.x.dtype, count, M, B, pool.threads)
+    zeros, columns = functools.partial(aligned_zeros, dtype=data.x.dtype), plan.columns
+    batches, snapshots = math.ceil(D / B), group.new_snapshots(epochs)
+    relu_output, all_moments = group.architecture.output == "relu", group.moments.swapaxes(0, 1)
     eta, lam = zeros(2, columns)
     eta[:count], lam[:count] = group.eta, group.lam
-    snapshots = group.new_snapshots(epochs)
 
     def run(first: int, end: int, threads: int) -> None:
-        tile_bytes = dtype.itemsize * math.ceil(units / threads) * rows * columns
-        most = (
-            MOST_TILES if threads == 1 else min(MOST_TILES, B // (ROUNDS_A_THREAD * threads * rows))
-        )
-        tiles = max(1, min(ROUND_BYTES // tile_bytes, most))
-        # No thread gets further ahead of another than this. A power of two is quick to divide by.
-        rounds = 2 ** (2 * threads - 2).bit_length()
-        baton, counters = zeros(rounds, tiles, rows * networks), new_counters(threads)
-        span = [n // batches * D + n % batches * B for n in (first, end)]
-        ended = epochs.snapshot_rows[first // batches : end // batches]
-        recorded, corrections = ended[ended >= 0], own_corrections(group, threads)
+        shares, (rounds, tiles) = plan.shares[threads], plan.rounds_and_tiles(threads)
+        baton, counters = zeros(rounds, tiles, plan.rows * plan.networks), new_counters(threads)
+        samples = [n // batches * D + n % batches * B for n in (first, end)]
+        # The snapshots of the epochs that end among these batches.
+        before = np.count_nonzero(epochs.snapshot_rows[: first // batches] >= 0)
+        recorded = slice(before, np.count_nonzero(epochs.snapshot_rows[: end // batches] >= 0))
+        corrections = own_corrections(group, threads)
 
         def run_thread(thread: int) -> None:
-            own, places, own_units = _share(count, N, I, columns, thread, threads)
-            size = own_units * (I + 2) + 1
-            weights, moments = zeros(size, columns), zeros(M, size * columns)
-            packed, kept = weights.reshape(-1), zeros(len(snapshots), size * columns)
-            packed[places], moments[:, places] = (
-                group.theta[:, own],
-                group.moments[..., own].swapaxes(0, 1),
-            )
-            o1 = zeros(rounds, tiles, own_units, rows * columns)
-            kernel(
-                weights, data.x, data.t, eta, lam, B, relu_output,
-                Job(epochs, kept, moments, corrections[thread]),
+            entries, places, units, size = shares[thread]
+            theta, moments = zeros(size * columns), zeros(M, size * columns)
+            theta[places], moments[:, places] = group.theta[:, entries], all_moments[..., entries]
+            job = Job(epochs, zeros(recorded.stop, size * columns), moments, corrections[thread])
+            o1 = zeros(rounds, tiles, units, plan.rows * columns)
+            plan.kernel(
+                theta.reshape(size, columns), data.x, data.t, eta, lam, B, relu_output, job,
                 kernels.Scratch(zeros(size, columns), o1, baton),
-                kernels.Relay(thread, threads, counters), *span,
+                kernels.Relay(thread, threads, counters), *samples,
             )  # fmt: skip
-            group.theta[:, own], group.moments[..., own] = (
-                packed[places],
-                moments[:, places].swapaxes(0, 1),
-            )
-            if len(recorded):
-                span_of_rows = slice(recorded[0], recorded[-1] + 1)
-                snapshots[span_of_rows, :, own] = kept[span_of_rows].take(places, axis=1)
+            group.theta[:, entries], all_moments[..., entries] = theta[places], moments[:, places]
+            snapshots[recorded, :, entries] = job.snapshots[recorded].take(places, axis=1)
 
         pool.together(run_thread, threads)
 
-    cores = min(pool.threads, units, B // (ROUNDS_A_THREAD * rows)) if count == 1 else 1
-    _team(group.architecture, dtype, M, B, cores).work(len(epochs.rates) * batches, run, pool)
+    plan.team.work(len(epochs.rates) * batches, run, pool)
     return snapshots
 
 
-@functools.lru_cache(maxsize=64)
-def _team(architecture: Architecture, dtype: Any, moments: int, B: int, cores: int) -> Team:
-    """One for each kind of job, which keeps what it has learnt from one slice to the next."""
-    seconds = batch_seconds(architecture, dtype, B)
-    return Team(max(1, min(cores, int(seconds / SHORTEST_SHARE))), seconds)
+class _Plan:
+    """What stays the same from one slice to the next, for `count` networks with M moments."""
+
+    def __init__(
+        self, architecture: Architecture, dtype: Any, count: int, M: int, B: int, cores: int
+    ) -> None:
+        I, N, _ = architecture.sizes
+        self.rows, self.columns = rows, columns = layout.tile_shape(count, N, B, dtype)
+        self.networks, self.B, self.dtype = columns if count > 1 else 1, B, dtype
+        self.kernel = kernels.training_kernel(
+            dtype, B == 1 and M == 0, rows, columns, self.networks, I if I <= UNROLLED_INPUTS else 0
+        )
+        seconds = batch_seconds(architecture, dtype, B)
+        if count > 1:
+            self.team = Team(1, seconds)
+            self.shares = {1: [layout.one_network_a_lane(architecture, count, columns)]}
+            return
+        limits = (
+            math.ceil(N / columns),
+            B // (ROUNDS_A_THREAD * rows),
+            int(seconds / SHORTEST_SHARE),
+        )
+        self.team = Team(max(1, min(cores, *limits)), seconds)
+        self.shares = {
+            threads: [
+                layout.one_unit_a_lane(architecture, columns, n, threads) for n in range(threads)
+            ]
+            for threads in {1, self.team.threads}
+        }
+
+    def rounds_and_tiles(self, threads: int) -> tuple[int, int]:
+        """How many rounds may be under way at once, and how many tiles each one has."""
+        floats = self.shares[threads][0].units * self.rows * self.columns
+        tiles = min(MOST_TILES, ROUND_BYTES // (floats * self.dtype.itemsize))
+        if threads > 1:
+            tiles = min(tiles, self.B // (ROUNDS_A_THREAD * threads * self.rows))
+        # The threads span up to 2·threads − 1 rounds, and a power of two is quick to divide by.
+        return 2 ** math.ceil(math.log2(2 * threads - 1)), max(1, tiles)
 
 
-def _tile(networks: int, N: int, B: int, dtype: Any) -> tuple[int, int]:
-    """How many samples a number holds, and how many networks or units."""
-    columns = max(4, vector_length(dtype))
-    if networks > 1:
-        return (1 if B == 1 else 4 if B <= 4 else MOST_ROWS), columns
-    # With small batches the time goes into the ordered sum over j, and padded units lengthen it.
-    # So a small network uses narrower vectors if they need less padding.
-    if B <= 4 and N <= 32:
-        columns = 4 if 0 < N % 8 <= 4 else 8
-    columns = min(columns, max(4, vector_length(dtype)), 8 if N <= 8 else 16)
-    return (1 if B == 1 else 4 if B <= 4 else MOST_ROWS), columns
-
-
-@functools.lru_cache(maxsize=64)
-def _share(
-    networks: int, N: int, I: int, columns: int, thread: int, threads: int
-) -> tuple[slice | NDArray[np.intp], NDArray[np.intp], int]:
-    """A thread's entries of θ, their `_places`, and how many numbers its units fill.
-
-    Every thread has b3. All of them take the same steps with it, so they agree.
-    """
-    units = math.ceil(N / columns)
-    if threads == 1:
-        return slice(None), _places(networks, N, I, columns), N if networks > 1 else units
-    first, end = (math.ceil(units * n / threads) for n in (thread, thread + 1))
-    j, (w1, b2, w2, b3) = (
-        slice(first * columns, end * columns),
-        named_parts(np.arange(N * (I + 2) + 1), I),
-    )
-    own = np.concatenate([w1[j].ravel(), b2[j], w2[j], b3])
-    return own, _places(1, len(b2[j]), I, columns), end - first
-
-
-def _places(networks: int, N: int, I: int, columns: int) -> NDArray[np.intp]:
-    """For each weight of each network, its place among the floats of a θ made of Lanes."""
-    if networks > 1:  # one network a lane
-        return np.arange(networks)[:, None] + columns * np.arange(N * (I + 2) + 1)
-    units = -(-N // columns)  # one hidden unit a lane; b3 uses the first lane of its number
-    group, lane = np.divmod(np.arange(N), columns)
-    w1 = (group[:, None] * I + np.arange(I)) * columns + lane[:, None]
-    b2 = units * I * columns + np.arange(N)
-    w2 = b2 + units * columns
-    return np.concatenate([w1.ravel(), b2, w2, [units * (I + 2) * columns]])[None]
+_plan = functools.lru_cache(maxsize=64)(_Plan)
 
 
 def errors(architecture: Architecture, thetas: Floats, data: Data) -> Floats:
