@@ -5,10 +5,12 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info
 
 from bench.peers import epochs_for
+from fastbp.engines.compiler import processor
 
-ROUNDS, ROUND_SECONDS = 5, 0.1
+ROUNDS, ROUND_SECONDS = 4, 0.1
 TABLES = defaultdict(lambda: defaultdict(dict))  # title → job → contender → cost
 REMARKS = []
 
@@ -32,11 +34,12 @@ def race(benchmark):
 def race_training(race):
     """Checks a contender's weights against fastbp's, then enters its nanoseconds per sample."""
 
-    def race_training(title, job, contender, train, exact=False, seconds=ROUND_SECONDS):
+    def race_training(title, job, contender, train, seconds=ROUND_SECONDS, exact=False):
         moved, expected = train(2) - job.starts, job.train(2) - job.starts
         assert np.abs(expected).max() > 0
-        tolerance = 0 if exact else 1e-4 * np.abs(expected).max()
-        np.testing.assert_allclose(moved, expected, rtol=0, atol=tolerance)
+        # Rounding can flip a relu's gate, or the sign of one of Adam's steps, for a few weights.
+        share = 0 if exact else 1e-4 if job.dtype == "float64" else 0.05
+        assert np.linalg.norm(moved - expected) <= share * np.linalg.norm(expected)
         epochs = epochs_for(train, seconds)
         scale = 1e9 / (epochs * job.D * job.networks)
         trained = race(f"{title} (ns per sample)", job, contender, lambda: train(epochs), scale)
@@ -57,15 +60,22 @@ def pytest_terminal_summary(terminalreporter):
         terminalreporter.section(title)
         write(f"| Job | {' | '.join(names)} | best other ÷ {names[0]} |")
         write("|---" * (len(names) + 2) + "|")
-        batched = []
+        ratios = []
         for job, costs in jobs.items():
             others = [cost for name, cost in costs.items() if name != names[0]]
             ratio = min(others) / costs[names[0]] if others and names[0] in costs else None
             cells = [_rounded(costs.get(name)) for name in names] + [_rounded(ratio)]
             write(f"| {job} | {' | '.join(cells)} |")
-            batched += [ratio] if ratio and "B=" in job and "B=1" not in job.split() else []
-        if len(batched) > 4:
-            write(f"Geometric mean of the batched jobs: {statistics.geometric_mean(batched):.1f}")
+            ratios += [ratio] if ratio else []
+        if len(ratios) > 8:
+            mean = statistics.geometric_mean(ratios)
+            write(f"The ratios' geometric mean is {mean:.2f}, and the least is {min(ratios):.2f}.")
+    write(f"\nfastbp's kernels were compiled for vectors of {8 * processor.VECTOR_BYTES} bits.")
+    for library in threadpool_info():
+        if library["user_api"] == "blas":
+            write("BLAS was {internal_api} {version}, with its {architecture} kernel.".format_map(
+                defaultdict(lambda: "default", library)
+            ))  # fmt: skip
     for line in REMARKS:
         write(line)
 

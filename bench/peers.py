@@ -1,4 +1,4 @@
-"""The contenders. Each takes a Job, and gives a function from epochs to the trained θ, K×P.
+"""The contenders. Each takes a Job, and gives a function from epochs to the trained θs, a row each.
 
 Every call starts again from the job's starting weights.
 """
@@ -9,38 +9,121 @@ import warnings
 
 import numpy as np
 import pytest
-from fastbp.engines.weights import split
 
+from bench import by_hand
+from fastbp.engines.architecture import named_parts
 from fastbp.workflows.study import matmul
-
-MOST_EAGER_STEPS = (
-    20_000  # in one epoch; beyond that an eager peer takes seconds, and is far behind
-)
 
 
 def fastbp_engine(job, engine="simd", **settings):
     return functools.partial(job.train, engine=engine, **settings)
 
 
+def jax_scan(job, unroll=1, network_axis=0):
+    """The whole run under jit and scan, and many networks under vmap."""
+    jax = pytest.importorskip("jax")
+    jax.config.update("jax_enable_x64", True)
+    jnp, each, flat = jax.numpy, jax.tree.map, job.sizes[-1] == 1
+    activation = jnp.tanh if job.activation == "tanh" else getattr(jax.nn, job.activation)
+
+    def loss(layers, h, t):
+        for w, b in layers[:-1]:
+            h = activation(h @ w + b)
+        o = h @ layers[-1][0] + layers[-1][1]
+        return (
+            -(t * jax.nn.log_softmax(o)).sum() if job.output == "softmax" else ((o - t) ** 2).sum()
+        )
+
+    def step(state, batch):
+        layers, mean, square, decays = state
+        direction = gradient = jax.grad(loss)(layers, *batch)
+        if job.optimizer == "momentum":
+            direction = mean = each(lambda m, g: 0.9 * m + g, mean, gradient)
+        elif job.optimizer == "adam":
+            decays = decays * jnp.array([0.9, 0.999], job.dtype)
+            first, second = 1 / (1 - decays)
+            mean = each(lambda m, g: 0.9 * m + 0.1 * g, mean, gradient)
+            square = each(lambda v, g: 0.999 * v + 0.001 * g * g, square, gradient)
+            direction = each(lambda m, v: first * m / (jnp.sqrt(second * v) + 1e-8), mean, square)
+        return (each(lambda w, d: w - job.eta * d, layers, direction), mean, square, decays), None
+
+    if job.networks > 1:
+        step = jax.vmap(step, (network_axis, None), network_axis)
+
+    @jax.jit
+    def train(layers, batches, epochs):
+        def epoch(_, state):
+            return jax.lax.scan(step, state, batches, unroll=unroll)[0]
+
+        zeros, adam = each(jnp.zeros_like, layers), job.optimizer == "adam"
+        state = layers, None if job.optimizer == "gd" else zeros, zeros if adam else None
+        decays = jnp.ones(2, job.dtype) if adam else None
+        return jax.lax.fori_loop(0, epochs, epoch, (*state, decays))[0]
+
+    def as_layers(theta):  # inputs × units; a single output's weights are a plain vector
+        layers = [(w.T.copy(), b) for w, b in job.architecture.split(theta)]
+        return [*layers[:-1], (layers[-1][0][:, 0], layers[-1][1])] if flat else layers
+
+    def as_thetas(layers):
+        parts = [np.asarray(part) for layer in layers for part in layer]
+        parts = [np.moveaxis(p, network_axis, 0) if job.networks > 1 else p[None] for p in parts]
+        return _flat(part.swapaxes(1, -1) for part in parts)
+
+    x, t = job.samples
+    shape = (-1, job.B) if flat else (-1, job.B, job.sizes[-1])
+    batches = jax.device_put((x.reshape(-1, job.B, job.sizes[0]), t.reshape(shape)))
+    starts = [as_layers(theta) for theta in job.starts]
+    stacked = each(lambda *parts: np.stack(parts, network_axis), *starts)
+    start = jax.device_put(stacked if job.networks > 1 else starts[0])
+    return lambda epochs: as_thetas(train(start, batches, epochs))
+
+
+def jax_tuned(job):
+    """The same, with the scan's unrolling and the networks' axis chosen by trying them."""
+    unrolls = [n for n in (1, 4, 16) if n <= job.D // job.B]
+    if job.B * job.architecture.parameter_count * job.networks > 30_000:
+        unrolls = unrolls[:2]  # a step takes so long that the loop's own cost does not show
+    axes = (0, -1) if job.networks > 1 else (0,)
+    variants = [jax_scan(job, unroll, axis) for unroll in unrolls for axis in axes]
+    epochs = epochs_for(variants[0], 0.01)
+    return min(variants, key=lambda train: min(seconds(train, epochs) for _ in range(3)))
+
+
+def numba_by_hand(job):
+    _skip_unless(job.sizes[0] == 2 and job.networks == 1 and _is_plain_homework(job))
+    x, t = job.samples
+
+    def train(epochs):
+        w1, b2, w2, b3 = named_parts(job.starts[0].copy(), 2)
+        first, second = w1.T.copy()
+        eta = x.dtype.type(job.eta)
+        b3[0] = by_hand.train(
+            first, second, b2, w2, b3[0], *x.T.copy(), t[:, 0], eta, job.B, epochs
+        )
+        return _flat(part[None] for part in (np.column_stack([first, second]), b2, w2, b3))
+
+    return train
+
+
 def numpy_matmul(job):
-    _skip_long_eager_epochs(job)
-    if job.networks == 1:
-        return lambda epochs: matmul.train(job.starts[0], *job.samples, job.eta, job.B, epochs)[
-            None
-        ]
-    return lambda epochs: _stacked(np, job, epochs, np.array)
+    _skip_unless(job.optimizer == "gd")
+    if job.networks > 1:
+        return lambda epochs: _stacked(np, job, epochs, np.array)
+    arguments = job.architecture, job.starts[0], *job.samples, job.eta, job.B
+    return lambda epochs: matmul.train(*arguments, epochs)[None]
 
 
 def pytorch(job):
     torch = pytest.importorskip("torch")
-    _skip_long_eager_epochs(job)
+    _skip_unless(_is_plain_homework(job))
     if job.networks > 1:
         return torch.inference_mode()(lambda epochs: _stacked(torch, job, epochs, torch.tensor))
-    batches = list(zip(*(torch.tensor(a).split(job.B) for a in job.samples), strict=True))
+    x, t = job.samples
+    batches = list(zip(*(torch.tensor(a).split(job.B) for a in (x, t[:, 0])), strict=True))
 
     @torch.inference_mode()
     def train(epochs):  # by hand and in place, so that no autograd graph is built
-        w1, b2, w2, b3 = (torch.tensor(part) for part in split(job.starts[0], job.I))
+        w1, b2, w2, b3 = (torch.tensor(part[0]) for part in _parts(job))
         for _ in range(epochs):
             for x, t in batches:
                 h = torch.addmm(b2, x, w1.T).relu_()
@@ -58,11 +141,11 @@ def pytorch(job):
 def _stacked(library, job, epochs, array):
     """Many networks as one stack of matrices, in NumPy or PyTorch."""
     w1, b2, w2, b3 = map(array, _parts(job))
-    x, t = map(array, job.samples)
+    x, t = array(job.samples.x), array(job.samples.t[:, 0])
     for _ in range(epochs):
         for d in range(0, job.D, job.B):
             inputs = x[d : d + job.B]
-            h = (w1.reshape(-1, job.I) @ inputs.T).reshape(*b2.shape, -1) + b2[:, :, None]
+            h = (w1.reshape(-1, job.sizes[0]) @ inputs.T).reshape(*b2.shape, -1) + b2[:, :, None]
             h *= h > 0
             step = 2 * job.eta * ((w2[:, None, :] @ h)[:, 0] + b3 - t[d : d + job.B])
             hidden_step = library.sign(h) * w2[:, :, None] * step[:, None, :]
@@ -73,68 +156,22 @@ def _stacked(library, job, epochs, array):
     return _flat((w1, b2, w2, b3))
 
 
-def jax_scan(job, unroll=1, network_axis=0):
-    """The whole run under jit and scan, and many networks under vmap."""
-    jax = pytest.importorskip("jax")
-    jax.config.update("jax_enable_x64", True)
-
-    def loss(weights, x, t):
-        w1, b2, w2, b3 = weights
-        return ((jax.nn.relu(x @ w1.T + b2) @ w2 + b3 - t) ** 2).sum()
-
-    def step(weights, batch):
-        gradient = jax.grad(loss)(weights, *batch)
-        return jax.tree.map(lambda w, g: w - job.eta * g, weights, gradient), None
-
-    if job.networks > 1:
-        step = jax.vmap(step, (network_axis, None), network_axis)
-
-    @jax.jit
-    def train(weights, batches, epochs):
-        def epoch(_, weights):
-            return jax.lax.scan(step, weights, batches, unroll=unroll)[0]
-
-        return jax.lax.fori_loop(0, epochs, epoch, weights)
-
-    x, t = job.samples
-    batches = jax.device_put((x.reshape(-1, job.B, job.I), t.reshape(-1, job.B)))
-    if job.networks == 1:
-        start = jax.device_put([part[0] for part in _parts(job)])
-        return lambda epochs: _flat(np.asarray(p)[None] for p in train(start, batches, epochs))
-    start = jax.device_put([np.moveaxis(part, 0, network_axis) for part in _parts(job)])
-    return lambda epochs: _flat(
-        np.moveaxis(np.asarray(p), network_axis, 0) for p in train(start, batches, epochs)
-    )
-
-
-def jax_tuned(job):
-    """The same, with the scan's unrolling and the networks' axis chosen by trying them."""
-    unrolls = [n for n in (1, 4, 16) if n <= job.D // job.B]
-    axes = (0, -1) if job.networks > 1 else (0,)
-    if len(unrolls) * len(axes) == 1:
-        pytest.skip("nothing to tune")
-    variants = [jax_scan(job, unroll, axis) for unroll in unrolls for axis in axes]
-    epochs = epochs_for(variants[0], 0.02)
-    return min(variants, key=lambda train: min(seconds(train, epochs) for _ in range(3)))
-
-
 def scikit_learn(job):
     networks = pytest.importorskip("sklearn.neural_network")
-    _skip_long_eager_epochs(job)
-    if job.networks > 1:
-        pytest.skip("it trains one network at a time")
+    _skip_unless(job.networks == 1 and _is_plain_homework(job))
+    x, t = job.samples.x, job.samples.t[:, 0]
     # Its loss is half the mean of ours, hence the learning rate.
     model = networks.MLPRegressor(
-        hidden_layer_sizes=(job.N,), solver="sgd", momentum=0, alpha=0, batch_size=job.B,
+        hidden_layer_sizes=job.sizes[1:-1], solver="sgd", momentum=0, alpha=0, batch_size=job.B,
         learning_rate_init=2 * job.eta * job.B, shuffle=False, warm_start=True,
         n_iter_no_change=10**9,
-    ).partial_fit(*job.samples)  # fmt: skip
+    ).partial_fit(x, t)  # fmt: skip
 
     def train(epochs):
-        w1, b2, w2, b3 = split(job.starts[0].copy(), job.I)
+        w1, b2, w2, b3 = (part[0] for part in _parts(job))
         model.coefs_, model.intercepts_ = [w1.T.copy(), w2[:, None]], [b2, b3]
         with warnings.catch_warnings(action="ignore"):
-            model.set_params(max_iter=epochs).fit(*job.samples)
+            model.set_params(max_iter=epochs).fit(x, t)
         (w1, w2), (b2, b3) = model.coefs_, model.intercepts_
         return _flat(part[None] for part in (w1.T, b2, w2, b3))
 
@@ -142,9 +179,9 @@ def scikit_learn(job):
 
 
 PEERS = {
+    "jax": jax_tuned,
+    "numba by hand": numba_by_hand,
     "numpy@": numpy_matmul,
-    "jax": jax_scan,
-    "jax tuned": jax_tuned,
     "pytorch": pytorch,
     "sklearn": scikit_learn,
 }
@@ -166,13 +203,18 @@ def epochs_for(train, duration):
 
 
 def _parts(job):
-    return [np.array(part) for part in zip(*(split(t, job.I) for t in job.starts), strict=True)]
+    each = (named_parts(theta, job.sizes[0]) for theta in job.starts)
+    return [np.array(part) for part in zip(*each, strict=True)]
 
 
 def _flat(parts):
     return np.hstack([np.asarray(part).reshape(len(part), -1) for part in parts])
 
 
-def _skip_long_eager_epochs(job):
-    if job.D // job.B > MOST_EAGER_STEPS:
-        pytest.skip("too many steps for an eager library")
+def _is_plain_homework(job):
+    return job.architecture.is_homework and job.optimizer == "gd"
+
+
+def _skip_unless(written):
+    if not written:
+        pytest.skip("this peer is not written for such a job")

@@ -1,7 +1,9 @@
-"""Levenberg-Marquardt against scikit-learn's L-BFGS: the time to reach its final error.
+"""Levenberg-Marquardt against scikit-learn's L-BFGS: the time to reach one validation error.
 
 Both get 20 units, the same standardized samples and the same choice of λ on the validation set.
-Errors are RMSEs on the generalization set, as shares of the target's deviation.
+The goal is 5% above the worse of their two final validation errors, so that both can reach it.
+Each is timed for the fewest steps that do. The generalization set only reports where they stopped.
+Errors are RMSEs, as shares of the target's deviation.
 """
 
 import functools
@@ -20,7 +22,8 @@ from fastbp.workflows import problems
 networks = pytest.importorskip("sklearn.neural_network")
 
 SEEDS, LAMS, D, N = range(5), (0.0, 1e-6, 1e-4, 1e-3, 1e-2), 1000, 20
-TITLE = "Time to L-BFGS's final error, median over seeds (ms)"
+TITLE = "Time to the same validation error, median over seeds (ms)"
+STEPS = sorted({round(2 ** (n / 2)) for n in range(25)})
 FUNCTIONS = {  # inputs, the function on [−1, 1], and the noise on its targets
     "damped wave": (1, lambda x: np.sin(7 * x[0]) * np.exp(-x[0]), 0),
     "bump": (3, lambda x: np.exp(-2 * (x**2).sum(axis=0)), 0),
@@ -41,22 +44,25 @@ def sets(name):
         (I, function, noise), rng = FUNCTIONS[name], np.random.default_rng(0)
         inputs = (rng.uniform(-1, 1, (rows, I)) for rows in (D, 200, 4000))
         raw = [Samples(x, function(x.T) + noise * rng.normal(size=len(x))) for x in inputs]
-    return list(map(Scaling.measure(raw[0], "linear").standardize, raw))
+    scaling = Scaling.measure(raw[0].x, raw[0].t)
+    return [Samples(scaling.inputs(x), scaling.targets(t)) for x, t in raw]
 
 
-def lbfgs(name, lam, seed):
+def lbfgs(name, lam, seed, steps=5000):
     model = networks.MLPRegressor(
-        hidden_layer_sizes=(N,), solver="lbfgs", alpha=lam * D, max_iter=5000, max_fun=50_000,
+        hidden_layer_sizes=(N,), solver="lbfgs", alpha=lam * D, max_iter=steps, max_fun=50_000,
         tol=1e-8, random_state=seed,
     )  # fmt: skip
     with warnings.catch_warnings(action="ignore"):
         return model.fit(*sets(name)[0])
 
 
-def lm(name, lam, seed, epochs=100):
-    training, validation, _ = sets(name)
-    settings = {"hidden": N, "lam": lam, "seed": seed, "epochs": epochs, "scale": False}
-    return fastbp.train(*training, validation, optimizer="lm", **settings).network
+def lm(name, lam, seed, steps=100):
+    settings = {"hidden": N, "lam": lam, "seed": seed, "epochs": steps, "scale": False}
+    return fastbp.train(*sets(name)[0], optimizer="lm", **settings).network
+
+
+FITS = {"fastbp": lm, "sklearn": lbfgs}
 
 
 def error(model, samples):
@@ -65,31 +71,31 @@ def error(model, samples):
 
 @functools.cache
 def final(name, fit):
-    """The λ that is best on validation, and the median final error with it."""
-    _, validation, test = sets(name)
+    """The λ that is best on validation, and the median final validation error with it."""
+    validation = sets(name)[1]
     lam = min(LAMS, key=lambda lam: sum(error(fit(name, lam, s), validation) for s in (100, 101)))
-    return lam, statistics.median(error(fit(name, lam, seed), test) for seed in SEEDS)
+    return lam, statistics.median(error(fit(name, lam, seed), validation) for seed in SEEDS)
 
 
-@pytest.mark.parametrize("contender", ["fastbp", "sklearn"])
+@pytest.mark.parametrize("contender", FITS)
 @pytest.mark.parametrize("name", ["mul", *FUNCTIONS])
 def test_time_to_error(race, remark, name, contender):
-    their_lam, goal = final(name, lbfgs)
-    if contender == "sklearn":
-        fits = [functools.partial(lbfgs, name, their_lam, seed) for seed in SEEDS]
-    else:
-        lam, ours = final(name, lm)
-        remark(
-            f"Final error on {name}: lm {ours:.4g} (λ = {lam}), L-BFGS {goal:.4g} (λ = {their_lam})"
+    (_, validation, test), fit = sets(name), FITS[contender]
+    goal, (lam, lowest) = 1.05 * max(final(name, f)[1] for f in FITS.values()), final(name, fit)
+
+    def shortest_run(seed):
+        runs = (functools.partial(fit, name, lam, seed, steps) for steps in STEPS)
+        most = fit.__defaults__[0]
+        reaching = (
+            run for run in runs if run.args[-1] <= most and error(run(), validation) <= goal
         )
-        fits = [_shortest_run(name, lam, seed, goal) for seed in SEEDS]
-    median = sorted(fits, key=lambda fit: seconds(fit) if fit else np.inf)[len(fits) // 2]
+        return next(reaching, None)
+
+    runs = sorted(map(shortest_run, SEEDS), key=lambda run: seconds(run) if run else np.inf)
+    median = runs[len(runs) // 2]
     assert median, "most seeds never reached the goal"
-    race(TITLE, name, contender, median, rounds=3)
-
-
-def _shortest_run(name, lam, seed, goal):
-    for epochs in (1, 2, 3, 4, 6, 8, 11, 16, 22, 32, 45, 64, 100):
-        if error(lm(name, lam, seed, epochs), sets(name)[2]) <= goal:
-            return functools.partial(lm, name, lam, seed, epochs)
-    return None
+    stopped = error(race(TITLE, name, contender, median, rounds=3), test)
+    remark(
+        f"{name}, {contender}: goal {goal:.3g}, generalization error there {stopped:.3g}, "
+        f"final validation error {lowest:.3g} (λ = {lam})"
+    )

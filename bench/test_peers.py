@@ -1,53 +1,59 @@
-"""Training and prediction, against the same work in other libraries."""
+"""Training, against the same work in other libraries."""
 
-import numpy as np
+import os
+import subprocess
+import sys
+
 import pytest
 
-import fastbp
-from bench.jobs import Job
+from bench.jobs import Job, headline_jobs, random_jobs
 from bench.peers import PEERS, fastbp_engine
 
 CONTENDERS = {"fastbp": fastbp_engine} | PEERS
-MANY = Job(2, 20, 1000, 1, networks=256, data="mul")
-SMALL = [*(Job(2, 20, 1000, B, data="mul") for B in (1, 40, 1000)), MANY]
-SHAPES = [
-    Job(I, N, D, B)
-    for I, N in [(1, 2), (32, 2), (8, 30), (1, 256), (32, 256)]
-    for D in (4, 1024, 99_840)
-    for B in sorted({1, min(32, D), min(256, D), D})
+HEADLINES = [*headline_jobs("float64"), *headline_jobs("float32")]
+# Nothing was tuned on this draw. Set FASTBP_SEED for one that nobody has seen.
+RANDOM = random_jobs(24, int(os.environ.get("FASTBP_SEED", 2027)))
+CORNERS = [
+    Job((I, N, 1), D, B)
+    for I, N in [(1, 2), (32, 2), (1, 256), (32, 256)]
+    for D, B in [(1024, 1), (99_840, 32), (99_840, 99_840)]
 ]
+THREADED = [job for job in headline_jobs() if job.B >= 256 or job.networks > 1]
 
 
 @pytest.mark.parametrize("contender", CONTENDERS)
-@pytest.mark.parametrize("job", SMALL, ids=str)
-def test_small_networks(race_training, job, contender):
-    seconds = 1.0 if job.networks > 1 else 0.2
-    race_training("Small networks", job, contender, CONTENDERS[contender](job), seconds=seconds)
+@pytest.mark.parametrize("job", HEADLINES, ids=str)
+def test_headlines(race_training, job, contender):
+    seconds = 0.5 if job.networks > 1 or job.B >= 256 else 0.15
+    if contender not in ("fastbp", "jax"):  # far behind, so a rough figure will do
+        seconds = 0.05
+    race_training(f"Headlines in {job.dtype}", job, contender, CONTENDERS[contender](job), seconds)
 
 
-@pytest.mark.parametrize("threads", [2, 1])
-def test_threads(race_training, threads):
-    train = fastbp_engine(MANY, threads=threads)
-    race_training("Threads", MANY, f"threads={threads}", train, exact=True, seconds=2 / threads)
+@pytest.mark.parametrize("contender", ["fastbp", "jax"])
+@pytest.mark.parametrize("job", RANDOM, ids=str)
+def test_random_networks(race_training, job, contender):
+    race_training("Random networks", job, contender, CONTENDERS[contender](job))
 
 
-@pytest.mark.parametrize("contender", CONTENDERS)
-@pytest.mark.parametrize("job", SHAPES, ids=str)
-def test_shapes(race_training, job, contender):
-    race_training("Shapes", job, contender, CONTENDERS[contender](job), seconds=0.05)
+@pytest.mark.parametrize("contender", ["fastbp", "jax", "numpy@"])
+@pytest.mark.parametrize("job", CORNERS, ids=str)
+def test_corners(race_training, job, contender):
+    race_training("Corners", job, contender, CONTENDERS[contender](job))
 
 
-@pytest.mark.parametrize("contender", ["fastbp", "numpy@"])
-@pytest.mark.parametrize(("I", "N"), [(2, 20), (10, 50), (32, 4)])
-def test_predict(race, I, N, contender):
-    x = np.random.default_rng(0).uniform(-1, 1, (1_000_000, I))
-    net = fastbp.train(x[:500], x[:500, 0] ** 2, hidden=N, epochs=3).network
+@pytest.fixture(params=["Threads", "Threads beside a busy process"])
+def surroundings(request):
+    if request.param == "Threads":
+        yield request.param
+        return
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as neighbour:
+        yield request.param
+        neighbour.kill()
 
-    def with_matmul():
-        h = x @ net.w1.T
-        h += net.b2
-        return np.maximum(h, 0, out=h) @ net.w2 + net.b3
 
-    np.testing.assert_allclose(net.predict(x), with_matmul(), atol=1e-12)
-    predict = {"fastbp": lambda: net.predict(x), "numpy@": with_matmul}[contender]
-    race("Predicting a million rows (ms)", f"{I}-{N}-1", contender, predict)
+@pytest.mark.parametrize("threads", [None, 1])
+@pytest.mark.parametrize("job", THREADED, ids=str)
+def test_threads(race_training, surroundings, job, threads):
+    train, name = fastbp_engine(job, threads=threads), "one thread" if threads else "all cores"
+    race_training(surroundings, job, name, train, 0.25, exact=True)

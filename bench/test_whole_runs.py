@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 import fastbp
-from fastbp.model.scaling import Scaling
 from fastbp.workflows import problems
 
 SKLEARN_XOR = """
@@ -21,6 +20,19 @@ model = MLPRegressor(hidden_layer_sizes=(2,), max_iter=1000, random_state=0).fit
 print(model.predict(x))
 plt.semilogy(model.loss_curve_)
 plt.savefig("loss.png")
+"""
+FIRST_RUNS = """
+import time, numpy as np, fastbp
+x = np.random.default_rng(0).normal(size=(200, 7))
+for what, shape in {
+    "The first deep run": {"layers": (64, 64)},
+    "Then another architecture": {"layers": (19, 45, 8), "optimizer": "adam"},
+    "Then a third": {"layers": (100, 3), "batch_size": 5},
+    "Then another activation": {"layers": (30, 30), "activation": "tanh"},
+}.items():
+    began = time.perf_counter()
+    fastbp.train(x, x[:, 0], epochs=1, **{"batch_size": 32} | shape)
+    print(f"{what} takes {time.perf_counter() - began:.2f} s.")
 """
 
 
@@ -43,19 +55,37 @@ def test_xor_process(race, tmp_path, cache, contender):
     assert contender == "sklearn" or b"Solved" in done.stdout
 
 
-@pytest.mark.parametrize("contender", ["bare", "defaults"])
-def test_cost_of_the_defaults(race, contender):
-    """One heat of `run mul`, with and without shuffling, scaling and recording."""
-    problem, epochs = problems.multiplication(), 1500
-    sets, settings = (problem.training, problem.validation), {}
-    if contender == "bare":
-        sets = map(Scaling.measure(problem.training, "linear").standardize, sets)
-        settings = {"shuffle": False, "scale": False, "record_every": epochs}
-    training, validation = sets
-    settings |= {"epochs": epochs, "eta": [0.002, 0.004, 0.008], "lam": [0, 1e-6]}
-    title = "Shuffling, scaling and recording (ms)"
-    found = race(title, "mul", contender, lambda: fastbp.search(*training, validation, **settings))
-    assert found.best.best.validation_loss < 0.01 * found.best.validation_loss[0]
+def test_compiling(benchmark, remark, tmp_path):
+    """From an empty cache, in one process. Each network is trained for a single small epoch."""
+    cold = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    command, options = [sys.executable, "-c", FIRST_RUNS], {"env": cold, "text": True}
+    remark(benchmark.pedantic(subprocess.check_output, (command,), options).strip())
+
+
+@pytest.mark.parametrize("contender", ["whole call", "each further epoch"])
+@pytest.mark.parametrize("layers", [(20,), (256,), (64, 64)], ids=str)
+def test_one_epoch(race, layers, contender):
+    """The whole call also checks and scales the data, and records two losses."""
+    x = np.random.default_rng(0).normal(size=(200_000, 32))
+    t, job = np.sin(x[:, 0]), "-".join(map(str, (32, *layers, 1)))
+    epochs = 1 if contender == "whole call" else 20
+
+    def train():
+        return fastbp.train(x, t, layers=layers, batch_size=256, epochs=epochs, record_every=epochs)
+
+    train()
+    race("One epoch of 200,000 rows (ms)", job, contender, train, 1e3 / epochs, rounds=2)
+
+
+def test_setting_up_a_search(race):
+    problem = problems.multiplication()
+    settings = {"epochs": 1, "eta": 0.004, "lam": 0.0, "starts": 256}
+
+    def search():
+        return fastbp.search(*problem.training, problem.validation, **settings)
+
+    assert len(search().runs) == 256
+    race("A search of one epoch (ms)", "256 networks on mul", "fastbp", search)
 
 
 @pytest.mark.parametrize("contender", ["fastbp", "sklearn"])
