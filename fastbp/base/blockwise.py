@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
@@ -54,17 +55,20 @@ class Blockwise(ThreadPoolExecutor):
 
     def together(self, function: Callable[[int], None], threads: int) -> None:
         """Call function(0), function(1), … all at the same time, the first on this thread."""
-        others: list[Future[None]] = []
-
-        def or_stop_the_others(thread: int) -> None:  # they may be waiting for this one
-            try:
-                if thread == 0:
-                    others.extend(self.submit(or_stop_the_others, n) for n in range(1, threads))
-                function(thread)
-            except BaseException:
-                self.stop[0] = True
-                raise
-
-        or_stop_the_others(0)
+        with self._stopping_on_error():  # the other threads may be waiting for this one
+            others = [self.submit(self._call, function, n) for n in range(1, threads)]
+            function(0)
         for other in others:
             other.result()
+
+    def _call(self, function: Callable[[int], None], thread: int) -> None:
+        with self._stopping_on_error():
+            function(thread)
+
+    @contextmanager
+    def _stopping_on_error(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self.stop[0] = True
+            raise

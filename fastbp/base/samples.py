@@ -80,7 +80,7 @@ def as_samples(
     x = as_floats(x, prefix + "x", finite_x)
     refuse_masked(t, prefix + "t")
     flat_labels = labels and np.shape(t)[1:] in ((), (1,))
-    t = np.asarray(t) if flat_labels else as_floats(t, prefix + "t")
+    t = _as_labels(t) if flat_labels else _as_targets(t, prefix + "t")
     if x.size == 0:
         raise ValueError(f"{prefix}x is empty: it has shape {x.shape}")
     if x.ndim not in (1, 2) or t.ndim not in (1, 2) or len(t) != len(x) or t.size == 0:
@@ -91,6 +91,26 @@ def as_samples(
     x = x.reshape(len(x), -1)
     limits.require_at_most("inputs", x.shape[1], limits.INPUTS)
     return Samples(x, t.reshape(-1) if t.size == len(t) else t)
+
+
+def _as_labels(t: ArrayLike) -> np.ndarray:
+    labels = np.asarray(t)
+    # From a list with some text in it, NumPy makes text of the rest too, even of a NaN.
+    if labels.dtype.kind == "U" and not isinstance(t, np.ndarray):
+        given = np.array(t, object)
+        return labels if all(isinstance(label, str) for label in given.flat) else given
+    return labels
+
+
+def _as_targets(t: ArrayLike, name: str) -> Floats:
+    try:
+        return as_floats(t, name)
+    except ValueError as error:
+        if any(isinstance(value, str) for value in np.array(t, object).flat[:100]):
+            raise ValueError(
+                f'{name} holds text; for class labels, use output="softmax"'
+            ) from error
+        raise
 
 
 def as_weights(values: ArrayLike | None, D: int, name: str) -> Floats | None:

@@ -66,4 +66,6 @@ def _distinct(t: np.ndarray) -> tuple[list[Any], np.ndarray]:
         labels, codes = np.unique(t, return_inverse=True)
     except TypeError:
         raise ValueError("the class labels have gaps, or mix text and numbers") from None
+    if any(label is None or label != label for label in labels):
+        raise ValueError("the class labels have gaps")
     return labels.tolist(), codes

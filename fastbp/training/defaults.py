@@ -43,13 +43,14 @@ def resolve(given: Mapping[str, Any], preset: Preset = ()) -> Settings:
     """The checked settings of one run."""
     for name in given.keys() & {*SEARCH_DEFAULTS, "executor"}:
         raise ValueError(f"{name} needs several networks, so it belongs to search, not train")
-    for name in ("eta", "lam", "layers"):
+    for name in ("eta", "lam"):
         if given.get(name) is not None:
             checked(name, given[name])  # which refuses a list of them
     settings, options = resolve_search(given, preset)
     if len(options.layers) > 1:
         raise ValueError(
-            "hidden is a list, which only search takes; for several layers, use layers"
+            "train takes one network, and only search takes a list of them to compare; "
+            "for several hidden layers in one network, write layers=(64, 32)"
         )
     given_axes = {"eta": options.eta, "lam": options.lam}.items()
     return settings.but(**{name: a.values[0] for name, a in given_axes if not a.estimated})

@@ -11,13 +11,14 @@ from fastbp.engines import edits, layers, loops
 from fastbp.engines.activations import ACTIVATIONS
 from fastbp.engines.architecture import Architecture, join
 from fastbp.model.scaling import varies
-from fastbp.training import history
 from fastbp.training.data import PreparedData
 from fastbp.training.edit_notes import note_edits
+from fastbp.training.memory import needed_bytes
 from fastbp.training.settings import Settings
 
 HOMEWORK_SPREAD = 0.1
 LAST_LAYER = 0.3  # the output layer starts smaller by this factor, so that the outputs lie near 0
+USUAL_GROWTH = 2  # a search that estimates η or λ adds networks, but seldom more than it began with
 
 
 def starting_weights(data: PreparedData, settings: Settings) -> Floats:
@@ -78,7 +79,9 @@ def _random_weights(data: PreparedData, architecture: Architecture, settings: Se
     return theta
 
 
-def check_job(data: PreparedData, shapes: Sequence[Settings], networks_each: int) -> None:
+def check_job(
+    data: PreparedData, shapes: Sequence[Settings], networks_each: int, may_grow: bool = False
+) -> None:
     """Refuse what cannot be trained, and say if the equations are edited."""
     settings, networks = shapes[0], len(shapes) * networks_each
     if settings.patience and data.validation is None:
@@ -89,11 +92,6 @@ def check_job(data: PreparedData, shapes: Sequence[Settings], networks_each: int
         settings.method.check(architecture, settings)
         note_edits(architecture, settings, weighted=data.training.weight is not None)
 
-    sizes = [architecture.parameter_count for architecture in architectures]
-    kept = networks_each * sum(40 * P + 32 * history.most_points(settings) + 3000 for P in sizes)
-    # A thread holds about ten copies of the weights in its lanes, a block's values and its orders.
-    lanes = 8 if networks > 1 and any(a.is_homework for a in architectures) else 1
-    units = max(sum(architecture.sizes) for architecture in architectures)
-    working = 80 * max(sizes) * lanes + 4096 * units + 8 * data.rows
-    size = kept + min(settings.thread_count, networks) * working
-    limits.require_memory(f"training {networks:,} × {max(sizes):,} weights", size)
+    size = needed_bytes(data, shapes, networks_each * (USUAL_GROWTH if may_grow else 1))
+    largest = max(architecture.parameter_count for architecture in architectures)
+    limits.require_memory(f"training {networks:,} × {largest:,} weights", size)

@@ -33,7 +33,7 @@ class Grid:
         lams = list(options.lam.values) or _first_lams(data, base)
         estimated = tuple(name for name, axis in axes.items() if axis.estimated)
         grid = cls(shapes, etas, lams, options.starts, estimated)
-        check_job(data, shapes, grid.networks_of_a_shape)
+        check_job(data, shapes, grid.networks_of_a_shape, may_grow=bool(estimated))
         return grid
 
     @property
