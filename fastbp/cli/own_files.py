@@ -11,7 +11,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from fastbp.base.files import StrPath, is_stream
-from fastbp.model.loading import load
 from fastbp.tables.writing import escaped
 
 # How fastbp's files begin. An export is a C header or an ONNX model.
@@ -81,6 +80,8 @@ def _begins(file: Path, pattern: bytes) -> bool:
 
 
 def _target_of_model(file: Path) -> str | None:
+    from fastbp.model.loading import load
+
     try:
         return load(file).target
     except ValueError:

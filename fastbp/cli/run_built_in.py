@@ -65,8 +65,9 @@ class SearchSteps:
 
     def draw(self, outcome: Outcome, place: Path, command: str) -> None:
         from fastbp.reporting import report
+        from fastbp.reporting.figures import style
 
-        pngs = {name: picture.png() for name, picture in report.pictures(outcome).items()}
+        pngs = style.pngs(report.pictures(outcome))
         for name, png in pngs.items():
             write_bytes(place / name, png)
         commands = {"run": command, "winner": self._winner_command(outcome)}

@@ -5,7 +5,6 @@ from typing import Any
 
 from fastbp.cli.console import note
 from fastbp.cli.parsing import batch_size, list_of, one_or_several, widths
-from fastbp.model.loading import load_network
 from fastbp.reporting.wording import typed_value, with_and
 from fastbp.training.defaults import resolve_search
 from fastbp.training.settings import CHOICES
@@ -92,6 +91,8 @@ def add_setting_options(parser: argparse.ArgumentParser) -> None:
 def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     given = {name: value for name in HELP if (value := vars(arguments)[name]) is not None}
     if "initial" in given:
+        from fastbp.model.loading import load_network
+
         given["initial"] = load_network(given["initial"], "--initial")
     if len(set(sizes := given.get("hidden", []))) == len(sizes) > 1:
         typed = ",".join(map(str, sizes))

@@ -19,11 +19,10 @@ from fastbp.base.samples import Floats, Samples
 from fastbp.engines import edits
 from fastbp.model.network import Network
 from fastbp.reporting.figures import classes, fitted, plane, style
-from fastbp.training.replay import replay
+from fastbp.training.replay import milestone_weights
 from fastbp.training.run import Run
 
-FRAMES = 30
-SURFACE_SIDE, CURVE_SIDE, UNIT_SIDE = 64, 320, 24  # pixels; the browser smooths them
+SURFACE_SIDE, CURVE_SIDE, UNIT_SIDE = 72, 320, 24  # pixels; the browser smooths them
 SHADES = 48
 MOST_UNITS, MOST_IN_A_LAYER = 72, 24
 MOST_DOTS, MOST_CURVE_POINTS = 300, 200
@@ -59,7 +58,8 @@ def of(run: Run, x: Floats, t: Floats) -> Film | None:
     network = run.last
     if network.inputs > 2 or network.outputs > (2 if network.classes else 1):
         return None
-    epochs, networks = zip(*replay(run, x, t, FRAMES, past_best=True), strict=True)
+    thetas = milestone_weights(run, x, t)
+    epochs, networks = list(thetas), [run.network_at(theta) for theta in thetas.values()]
     samples = fitted.checked(network, x, t)
     box, values = plane.box_round(x), samples.t.reshape(len(x))
     (heights,) = plane.padded(values.astype(float), 0.2 if network.inputs == 1 else 0.02)
@@ -74,7 +74,7 @@ def of(run: Run, x: Floats, t: Floats) -> Film | None:
         fit=_strip(_share(y, heights), network.inputs, colours),
         dots=_dots(samples.thinned(MOST_DOTS), box, heights, colours),
         ranges=[list(map(style.number, ends)) for ends in [*box, heights][:2]],
-        layers=_hidden_units(list(networks), box),
+        layers=_hidden_units(networks, box),
         curves=curves,
         loss_range=loss_range,
     )
@@ -98,7 +98,7 @@ def _hidden_units(networks: list[Network], box: Floats) -> list[Layer]:
     colours, layers = _palette(colormaps[style.DIVERGING]), []
     for units, values in zip(architecture.layers, zip(*frames, strict=True), strict=True):
         by_unit = np.stack(values, axis=1)
-        sizes = 1.15 * np.abs(by_unit).max(axis=(1, 2), keepdims=True)
+        sizes = 1.4 * np.abs(by_unit).max(axis=(1, 2), keepdims=True)
         shares = 0.5 + 0.5 * by_unit / np.where(sizes > 0, sizes, 1)
         layers.append(Layer(units, [_strip(unit, len(box), colours) for unit in shares]))
     return layers

@@ -1,11 +1,14 @@
 """Which figures a run of a built-in problem gets, and its report.html."""
 
+import io
 from collections.abc import Mapping
+
+from PIL import Image
 
 from fastbp.engines import edits
 from fastbp.model.columns import input_names
 from fastbp.reporting import departures, figures, film, page, telling, training_loss
-from fastbp.reporting.figures.style import Picture
+from fastbp.reporting.figures.style import Picture, as_png
 from fastbp.reporting.verdict import verdict
 from fastbp.training.run import Run
 from fastbp.training.searching import Search
@@ -15,6 +18,7 @@ from fastbp.workflows.outcome import Outcome
 from fastbp.workflows.problems import Goal
 
 MOST_LISTED_WEIGHTS = 5000  # past that, the page points to model.json
+SMALL_PICTURE = 100_000  # bytes
 
 
 def pictures(outcome: Outcome) -> dict[str, Picture]:
@@ -60,7 +64,7 @@ def render(outcome: Outcome, pngs: Mapping[str, bytes], commands: Mapping[str, s
     return page.render(
         "report.html.jinja",
         outcome.problem.name,
-        pngs,
+        {**pngs, "network.png": _in_few_colours(pngs["network.png"])},
         outcome=outcome,
         telling=telling,
         verdict=verdict(outcome),
@@ -75,3 +79,10 @@ def render(outcome: Outcome, pngs: Mapping[str, bytes], commands: Mapping[str, s
         film=film.of(outcome.found.best, *outcome.problem.training),
         commands=commands,
     )
+
+
+def _in_few_colours(png: bytes) -> bytes:
+    """A diagram of many faint lines would else take up half of the page's bytes."""
+    if len(png) <= SMALL_PICTURE:
+        return png
+    return as_png(Image.open(io.BytesIO(png)).quantize(64, Image.Quantize.FASTOCTREE))

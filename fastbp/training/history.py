@@ -1,5 +1,6 @@
 """Which epochs have their losses recorded, and a record of them that stays small."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -50,6 +51,19 @@ def recorded_epochs(after: int, until: int, settings: Settings, most: int) -> ND
     if after == settings.last_epoch and after not in epochs[-1:]:
         epochs.append(after)
     return np.array(epochs[:most], np.int64)
+
+
+def milestones(last: int) -> list[int]:
+    """The epochs that a run is pictured at: 0 to 8, and then four for each doubling."""
+    later = (leading << shift for shift in range(1, last.bit_length()) for leading in range(4, 8))
+    return [epoch for epoch in (*range(8), *later) if epoch <= last]
+
+
+@functools.lru_cache(maxsize=64)
+def milestone_rows(epochs: bytes) -> NDArray[np.intp]:
+    """Which of some float64 epochs are milestones. All networks of a group ask about the same."""
+    values = np.frombuffer(epochs)
+    return np.flatnonzero(np.isin(values, milestones(int(values.max(initial=0)))))
 
 
 def most_points(settings: Settings) -> int:

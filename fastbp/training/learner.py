@@ -7,7 +7,7 @@ import numpy as np
 
 from fastbp.base.samples import Floats
 from fastbp.training.data import PreparedData
-from fastbp.training.history import History, Point, is_on_schedule
+from fastbp.training.history import History, Point, is_on_schedule, milestone_rows
 from fastbp.training.methods import Position
 from fastbp.training.settings import Settings
 from fastbp.training.starting import starting_weights
@@ -25,8 +25,9 @@ class Record(NamedTuple):
 
 
 class Learner:
-    def __init__(self, data: PreparedData, settings: Settings) -> None:
-        theta = starting_weights(data, settings)
+    def __init__(self, data: PreparedData, settings: Settings, theta: Floats | None = None) -> None:
+        """`theta` are the starting weights of these settings, if they are known already."""
+        theta = starting_weights(data, settings) if theta is None else theta
         self.settings, self.starting_theta = settings, theta
         self.status: str | None = None  # None while it may train on
         self.position = Position(0, theta, settings.method.new_state(theta, settings))
@@ -34,6 +35,8 @@ class Learner:
         # The record as a longer run would have it: without an epoch that is only there as the last.
         self.record_to_resume = self.record
         self.ceiling, self.diverged_at = math.inf, 0
+        # For each slice, its milestones and the weights there. None if they are not to be kept.
+        self.milestones: tuple[tuple[Floats, Floats], ...] | None = None
 
     def runs_until(self, epoch: int) -> bool:
         """Whether there is work to do on it before it stands at `epoch`."""
@@ -65,6 +68,8 @@ class Learner:
         points, unit = points.copy(), negligible_loss(data, self.settings)
         points[:, 3] = np.rint(points[:, 3] / unit) * unit
         count = self._count_before_end(points)
+        if self.milestones is not None and len(rows := milestone_rows(points[:count, 0].tobytes())):
+            self.milestones += ((points[rows, 0], thetas[rows]),)
         regular = count - (
             count > 0 and not is_on_schedule(int(points[count - 1, 0]), self.settings)
         )

@@ -17,6 +17,7 @@ from fastbp.base.samples import Floats
 from fastbp.engines import vectorized
 from fastbp.model.network import Network
 from fastbp.training.data import PreparedData
+from fastbp.training.history import milestones
 from fastbp.training.learner import Learner
 from fastbp.training.losses import measure_points
 from fastbp.training.methods import Position, descent
@@ -29,17 +30,27 @@ GRADIENT_SAMPLES = 200
 
 def replay(
     run: Run, x: ArrayLike, t: ArrayLike, frames: int = 40, like: Network | None = None,
-    past_best: bool = False,
 ) -> Iterator[tuple[int, Network]]:  # fmt: skip
-    """(epoch, network) at growing gaps, from the start to T or, with `past_best`, to the end.
+    """(epoch, network) from the start to T, at growing gaps.
 
     The networks take their column names from `like`.
     """
     names = {name: getattr(like, name) for name in ("columns", "target", "targets") if like}
-    end = int(run.epochs[-1]) if past_best else run.best_epoch
-    epochs = sorted({*_growing_epochs(end, frames), run.best_epoch})
+    epochs = np.unique(np.geomspace(1, run.best_epoch + 1, frames).round() - 1).astype(int).tolist()
     for epoch, theta in zip(epochs, _weights_at(run, _prepared(run, x, t), epochs), strict=True):
         yield epoch, run.network_at(theta, **names)
+
+
+def milestone_weights(run: Run, x: ArrayLike, t: ArrayLike) -> dict[int, Floats]:
+    """θ in the units of training: at each milestone, at T and at the end, in order."""
+    learner = run.checkpoint.learner
+    record, known = learner.record, dict[int, Floats]()
+    for epochs, thetas in learner.milestones or ():
+        known |= dict(zip(epochs.astype(int).tolist(), thetas, strict=True))
+    known |= {record.best.epoch: record.best_theta, record.last.epoch: record.last_theta}
+    if missing := [epoch for epoch in milestones(record.last.epoch) if epoch not in known]:
+        known |= dict(zip(missing, _weights_at(run, _prepared(run, x, t), missing), strict=True))
+    return dict(sorted(known.items()))
 
 
 def gradient_sizes(run: Run, x: ArrayLike, t: ArrayLike) -> tuple[list[int], Floats]:
@@ -49,9 +60,10 @@ def gradient_sizes(run: Run, x: ArrayLike, t: ArrayLike) -> tuple[list[int], Flo
     without the penalty and in the units of training.
     """
     data, architecture = _prepared(run, x, t), run.architecture
+    thetas = milestone_weights(run, x, t)
     x, t, _ = data.training.take(slice(None, None, -(-data.rows // GRADIENT_SAMPLES)))
-    epochs, f, sizes = _growing_epochs(int(run.epochs[-1]), 40), architecture.functions, []
-    for theta in _weights_at(run, data, epochs):
+    f, sizes = architecture.functions, []
+    for theta in thetas.values():
         layers = architecture.split(theta.astype(np.float64))
         with np.errstate(all="ignore"):  # the weights of a diverging run are huge
             o, h = vectorized.forward(layers, f, x.astype(np.float64))
@@ -61,7 +73,7 @@ def gradient_sizes(run: Run, x: ArrayLike, t: ArrayLike) -> tuple[list[int], Flo
                 for delta, below in zip(deltas, h, strict=False)
             ]
         sizes.append(np.sqrt(squares))
-    return epochs, np.array(sizes)
+    return list(thetas), np.array(sizes)
 
 
 class Steps(NamedTuple):
@@ -104,10 +116,6 @@ def _batches(run: Run, D: int) -> Iterator[tuple[int, np.ndarray, float]]:
         (order,) = descent.orders(D, run.settings, epoch, 1)
         for first in range(0, D, B):
             yield epoch, order[first : first + B], min(first + B, D) / D
-
-
-def _growing_epochs(last: int, count: int) -> list[int]:
-    return np.unique(np.geomspace(1, last + 1, count).round() - 1).astype(int).tolist()
 
 
 def _prepared(run: Run, x: ArrayLike, t: ArrayLike) -> PreparedData:

@@ -66,10 +66,11 @@ class Run:
         architecture = data.architecture(settings)
         if status in ("dropped", "interrupted"):
             settings = settings.but(stop_after=record.last.epoch)
-        elif learner.usable and output_is_dead(architecture, record.best_theta, data.training.x):
+        elif learner.usable and _is_dead(learner, data):
             status = "dead"
-        dead_from_the_start = status == "dead" and output_is_dead(
-            architecture, learner.starting_theta, data.training.x
+        dead_from_the_start = status == "dead" and (
+            record.best.epoch == 0
+            or output_is_dead(architecture, learner.starting_theta, data.training.x)
         )
         safer_eta = None
         if status == "diverged" and settings.eta:
@@ -160,6 +161,15 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<Run {self.status} at epoch {self.ended_at:,}, best at {self.best_epoch:,}>"
+
+
+def _is_dead(learner: Learner, data: PreparedData) -> bool:
+    """Whether the best network's output is dead. Its loss often rules that out, at no cost."""
+    record, (_, t, weight) = learner.record, data.training
+    # With one output and no weights, the typical loss is exactly that of a dead network.
+    if t.shape[1] == 1 and weight is None and record.best.train_loss < 0.99 * data.typical_loss:
+        return False
+    return output_is_dead(data.architecture(learner.settings), record.best_theta, data.training.x)
 
 
 def require_averageable(settings: Settings, count: int) -> None:

@@ -1,12 +1,10 @@
 """What a network computes, drawn against the samples. This file picks the panels that suit it."""
 
-import io
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
-from PIL import Image
 
 from fastbp.base.files import StrPath, replacing
 from fastbp.base.samples import Samples, as_samples
@@ -75,7 +73,7 @@ def animate(
         picture, (axes,) = style.panels(width=5.8, key=_key(network, samples))
         _panel(axes, network, samples, f"Epoch {epoch:,}")
         _legend(picture, axes)
-        images.append(Image.open(io.BytesIO(picture.png())).convert("RGB"))
+        images.append(picture.pixels())
     durations = [FRAME_MILLISECONDS] * (len(images) - 1) + [LAST_FRAME_MILLISECONDS]
     with replacing(path) as file:
         images[0].save(

@@ -38,6 +38,7 @@ def frame(axes: Axes, network: Network, x: Floats, title: str) -> Floats:
     """Set up the axes for two inputs, and return their box."""
     box = box_round(x)
     axes.set(xlim=box[0], ylim=box[1])
+    axes.locator_params(nbins=5)
     style.label(axes, title, *names(network))
     return box
 

@@ -5,15 +5,20 @@ Every function that returns a Picture is decorated with `default_settings()`.
 
 import io
 import math
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from PIL import Image, PngImagePlugin
 
 from fastbp.base.errors import warn
 from fastbp.reporting.figures import fonts
@@ -39,16 +44,30 @@ class Picture(Figure):
         with default_settings():  # some parts, such as ticks, are made only now
             super().draw(renderer)
 
+    def pixels(self) -> Image.Image:
+        self.set_dpi(DPI)
+        canvas = FigureCanvasAgg(self)
+        canvas.draw()
+        return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+
     def png(self) -> bytes:
-        buffer = io.BytesIO()
-        with default_settings():
-            self.savefig(
-                buffer, format="png", dpi=DPI, metadata={"Software": MAKER},
-                pil_kwargs={"compress_level": 3},
-            )  # fmt: skip
-        return buffer.getvalue()
+        return as_png(self.pixels())
 
     _repr_png_ = png
+
+
+def as_png(image: Image.Image) -> bytes:
+    notes = PngImagePlugin.PngInfo()
+    notes.add_text("Software", MAKER)
+    image.save(file := io.BytesIO(), "PNG", pnginfo=notes, dpi=(DPI, DPI), compress_level=3)
+    return file.getvalue()
+
+
+def pngs(pictures: Mapping[str, Picture]) -> dict[str, bytes]:
+    """Each picture is compressed on another thread while the next one is drawn."""
+    with ThreadPoolExecutor(1) as pool:
+        started = {name: pool.submit(as_png, each.pixels()) for name, each in pictures.items()}
+    return {name: future.result() for name, future in started.items()}
 
 
 def panels(
@@ -100,7 +119,9 @@ def colour_bar(axes: Axes, colours: ScalarMappable, text: str) -> Colorbar:
     left, bottom, width, height = axes.get_position().bounds
     axes.set_position((left, bottom, 0.76 * width, height))
     beside = axes.figure.add_axes((left + 0.79 * width, bottom, 0.035 * width, height))
-    bar = axes.figure.colorbar(colours, cax=beside, format=FuncFormatter(number))
+    bar = axes.figure.colorbar(
+        colours, cax=beside, ticks=MaxNLocator(5), format=FuncFormatter(number)
+    )
     bar.set_label(text, **plain(text))
     return bar
 

@@ -7,16 +7,20 @@ change nothing.
 import math
 from collections.abc import Callable, Iterable
 
+from fastbp.base.samples import Floats
 from fastbp.model.diagnosis import output_is_dead
 from fastbp.training.history import next_recorded
 from fastbp.training.learner import Learner
 from fastbp.training.searching.grid import Grid
-from fastbp.training.settings import Settings
+from fastbp.training.settings import Layers, Settings
 from fastbp.training.workers import Workers
 
 ROUNDS = (1 / 16, 1 / 4)  # shares of T
 GOING_ON = 0.4  # the share of networks that survives a round
 HOPELESS = 10  # times the leader's loss
+# Networks of one or two inputs are pictured as they learn. A search with no more weights than this
+# in all keeps them at the milestones, so that its winner need not be trained a second time.
+FEW_WEIGHTS = 100_000
 
 
 class Race:
@@ -32,6 +36,10 @@ class Race:
         self.survivors_in = base.method.SURVIVORS_IN
         self.bars: list[float] = []  # the worst loss that survived each finished round
         self.learners: list[Learner] = []
+        self.starting_thetas: dict[tuple[Layers, int], Floats] = {}
+        shapes = [self.data.architecture(shape) for shape in grid.shapes]
+        weights = grid.networks_of_a_shape * sum(shape.parameter_count for shape in shapes)
+        self.keeps_milestones = shapes[0].inputs <= 2 and weights <= FEW_WEIGHTS
         self.shown = 0.0
 
     def run(self) -> None:
@@ -47,7 +55,12 @@ class Race:
                 self._drop_laggards()
 
     def _enter(self, candidates: list[Settings]) -> list[Learner]:
-        newcomers = [Learner(self.data, settings) for settings in candidates]
+        newcomers = []
+        for settings in candidates:
+            start = settings.layers, settings.start  # the same weights at every η and λ
+            newcomers.append(Learner(self.data, settings, self.starting_thetas.get(start)))
+            self.starting_thetas[start] = newcomers[-1].starting_theta
+            newcomers[-1].milestones = () if self.keeps_milestones else None
         self.learners += newcomers
         return newcomers
 
