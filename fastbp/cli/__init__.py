@@ -23,7 +23,7 @@ def program() -> int:
     interrupts.take_over()
     # Numba and matplotlib make so many lasting objects that collecting them, as they load and
     # again at exit, would take a fifth of `run xor`.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     from fastbp.cli.console import choose_encodings
 
     choose_encodings()
