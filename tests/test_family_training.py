@@ -62,7 +62,7 @@ def test_without_hidden_layers_it_is_least_squares():
         np.testing.assert_allclose(np.c_[w, b], expected, atol=1e-5)
 
 
-@pytest.mark.filterwarnings("ignore:Stochastic Optimizer")
+@pytest.mark.filterwarnings("ignore:Stochastic Optimizer", "ignore:extrapolating")
 def test_digits_are_read_at_least_as_well_as_by_scikit_learn():
     pytest.importorskip("sklearn")
     from sklearn import datasets, model_selection, neural_network, preprocessing
@@ -72,7 +72,10 @@ def test_digits_are_read_at_least_as_well_as_by_scikit_learn():
     for seed in range(3):
         a, b, t, truth = model_selection.train_test_split(x, labels, random_state=seed)
         a, b = map(preprocessing.StandardScaler().fit(a).transform, (a, b))
-        network = fastbp.train(a, t, hidden=32, output="softmax", epochs=100, seed=seed).network
+        network = fastbp.train(
+            a, t, hidden=32, output="softmax", optimizer="adam", schedule="cosine", batch_size=32,
+            epochs=200, lam=1e-4, seed=seed,
+        ).network  # fmt: skip
         ours.append((network.classify(b) == truth).mean())
         theirs.append(neural_network.MLPClassifier(32, random_state=seed).fit(a, t).score(b, truth))
     assert np.mean(ours) >= np.mean(theirs) > 0.95

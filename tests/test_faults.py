@@ -136,7 +136,14 @@ def test_ctrl_c_while_compiling(tmp_path):
 
 @pytest.mark.parametrize("function", [fastbp.train, fastbp.search])
 @pytest.mark.parametrize(
-    "settings", [{}, {"engine": "numpy"}, {"engine": "loops", "batch_size": "full"}]
+    "settings",
+    [
+        {},
+        {"engine": "numpy"},
+        {"engine": "loops", "batch_size": "full"},
+        {"layers": (64, 64), "activation": "tanh", "batch_size": "full", "optimizer": "adam"},
+        {"layers": (4, 4), "activation": "tanh", "optimizer": "lm"},
+    ],
 )
 def test_from_python_the_interrupt_carries_the_result_and_ends_the_threads(function, settings):
     data, before = smooth_data(200, 2), threading.active_count()

@@ -14,6 +14,7 @@ from fastbp.training.methods.lm.objective import Objective
 from fastbp.training.settings import Settings
 from fastbp.workflows import problems
 from tests import reference
+from tests.family import ACTIVATIONS, samples
 from tests.helpers import bits, smooth_data
 
 
@@ -56,6 +57,43 @@ def test_recycling_brings_multiplication_near_the_hand_built_network(monkeypatch
     assert median_error() < 40
     monkeypatch.setattr(lm, "recycle", lambda _, theta, *__: theta)
     assert median_error() > 55
+
+
+def test_the_model_and_its_bend_for_a_deep_network_with_two_outputs_and_weights():
+    rng, sizes, D = np.random.default_rng(0), (2, 3, 2, 2), 700
+    (x, t), weight = samples(rng, D, 2, 2, "linear"), rng.uniform(0, 2, D)
+    theta, step = rng.normal(size=23), 0.1 * rng.normal(size=23)
+
+    def y(theta):
+        return reference.network_outputs(reference.as_layers(theta, sizes), "tanh", "linear", x)
+
+    with Blockwise(2) as pool:
+        objective = Objective(Architecture(sizes, "tanh"), Data(x, t, weight), Settings(), pool)
+        (curvature, slope), bend = objective.quadratic(theta), objective.bend(theta, theta + step)
+    jacobian = reference.slopes(y, theta)
+    missed = y(theta + step) - y(theta) - np.tensordot(step, jacobian, 1)
+    for got, factor in ((curvature, jacobian), (slope, y(theta) - t), (bend, missed)):
+        expected = np.einsum("pdk,d,...dk->p...", jacobian, weight / D, factor)
+        np.testing.assert_allclose(got, expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+@pytest.mark.parametrize("layers", [(12,), (6, 6), (5, 5, 5)], ids=len)
+def test_any_activation_and_depth_with_two_outputs(activation, layers):
+    x = np.random.default_rng(0).uniform(-1, 1, (100, 2))
+    t = np.c_[x[:, 0] * x[:, 1], np.sin(2 * x[:, 0])]
+    t /= t.std(axis=0)  # then the recorded loss is the very one that lm lowers
+    run = fastbp.train(x, t, layers=layers, activation=activation, optimizer="lm", epochs=10)
+    assert (np.diff(run.train_loss) <= 1e-15).all()
+    assert run.train_loss[-1] < (0.1 if "relu" in activation else 1e-5) * t.var(axis=0).sum()
+
+
+def test_tanh_units_get_every_product_right(fastbp_command):
+    fastbp_command("run mul --activation tanh --optimizer lm --seed 41 --no-plots --out out")
+    x, t = problems.multiplication_table()
+    network = fastbp.load("out/model.json")
+    assert network.hidden == 20 and len(t) == 39_601
+    assert np.abs(network.predict(x) - t).max() < 0.1
 
 
 def test_it_repeats_with_any_number_of_threads_and_out_of_a_search():

@@ -90,3 +90,22 @@ def test_steps(optimizer, schedule, judge, tolerance):
             scale=False, engine=engine,
         )  # fmt: skip
         np.testing.assert_allclose(run.last.theta, expected, rtol=0, atol=tolerance)
+
+
+@pytest.mark.parametrize(("beta2", "decay"), [(0.95, 0.0), (0.999, 0.3), (0.5, 2.0)])
+def test_adamw_takes_the_steps_of_optax(beta2, decay):
+    optax, jax = pytest.importorskip("optax"), pytest.importorskip("jax")
+    jax.config.update("jax_enable_x64", True)
+    rates = ETA * (1 + np.cos(np.pi * np.arange(EPOCHS).repeat(len(BATCHES)) / EPOCHS)) / 2
+    stepper = optax.adamw(lambda step: rates[int(step)], b2=beta2, weight_decay=decay)
+    theta, state = START, stepper.init(START)
+    for x, t in BATCHES * EPOCHS:
+        step, state = stepper.update(jax.grad(batch_loss)(theta, x, t), state, theta)
+        theta = theta + step
+    for engine in engines.NAMES:
+        run = fastbp.train(
+            X, T, initial=homework_network(START, 2), optimizer="adam", beta2=beta2, decay=decay,
+            schedule="cosine", eta=ETA, lam=LAM, epochs=EPOCHS, batch_size=B, shuffle=False,
+            scale=False, engine=engine,
+        )  # fmt: skip
+        np.testing.assert_allclose(run.last.theta, theta, rtol=0, atol=1e-12)

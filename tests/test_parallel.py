@@ -3,15 +3,18 @@
 import json
 import multiprocessing
 import os
+import pickle
 import signal
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import fastbp
+from tests.family import samples
 from tests.helpers import bits, smooth_data
 
 DATA = smooth_data(80, 2)
@@ -62,6 +65,22 @@ def test_run_on_a_scheduler(fastbp_command, client):
     assert json.loads(Path("there/model.json").read_text()) == json.loads(
         Path("here/model.json").read_text()
     )
+
+
+def test_a_search_over_deep_networks_sends_its_data_once(client, monkeypatch):
+    x, t = samples(np.random.default_rng(0), 6000, 30, 3, "softmax")
+    settings = {"layers": [(4,), (4, 3)], "activation": "tanh", "output": "softmax", "starts": 1}
+    settings |= {"epochs": 4, "batch_size": 64, "lam": 0, "sample_weight": 1 + x[:, 0] ** 2}
+    sizes, submit = [], client.submit
+
+    def measuring(function, *arguments, **options):
+        sizes.append(len(pickle.dumps(arguments)))
+        return submit(function, *arguments, **options)
+
+    monkeypatch.setattr(client, "submit", measuring)
+    there = fastbp.search(x, t, executor=client.get_executor(), **settings)
+    assert len(sizes) > 8 and x.nbytes < sum(sizes) < 2.5 * x.nbytes
+    assert list(map(bits, there.runs)) == list(map(bits, fastbp.search(x, t, **settings).runs))
 
 
 def test_a_worker_killed_midway(client):

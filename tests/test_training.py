@@ -262,3 +262,12 @@ def test_the_default_eta_is_safe_on_heavy_tails_and_correlated_inputs(
 def test_bad_input_names_its_cause(arguments, message):
     with pytest.raises(ValueError, match=message):
         fastbp.train(**{"x": X, "t": T} | arguments)
+
+
+def test_a_target_is_not_shifted_under_an_output_relu():
+    """Else the saved weights would put the relu's floor elsewhere than training had it."""
+    t = 40 * np.maximum(X[:, 0], 0)
+    run = fastbp.train(X, t, (X, t), output="relu", epochs=200, start=1)
+    y = reference.outputs(run.network.theta, X, "relu")
+    assert run.best.validation_loss == pytest.approx(np.mean((y - t) ** 2), rel=1e-6)
+    assert run.best.validation_loss < 0.01 * t.var()

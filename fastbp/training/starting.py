@@ -18,6 +18,9 @@ from fastbp.training.settings import Settings
 
 HOMEWORK_SPREAD = 0.1
 LAST_LAYER = 0.3  # the output layer starts smaller by this factor, so that the outputs lie near 0
+# Past this many inputs, the first layer starts ever smaller. Training corrects its random weights
+# only along the few directions that the samples tell of, and the rest would remain as noise.
+MANY_INPUTS = 8
 USUAL_GROWTH = 2  # a search that estimates η or λ adds networks, but seldom more than it began with
 
 
@@ -41,7 +44,8 @@ def spreads(data: PreparedData, settings: Settings) -> list[float]:
     else:
         # Each unit's o then has a deviation of about 1, however wide and deep the network is.
         gain = ACTIVATIONS[settings.activation].gain if settings.layers else 1.0
-        each = [math.sqrt(gain / two_digits(data.x_powers[0]))]
+        share = min(1, MANY_INPUTS / architecture.inputs)
+        each = [math.sqrt(share * gain / two_digits(data.x_powers[0]))]
         each += [gain / math.sqrt(below + 1) for below in settings.layers]
     return [*each[:-1], LAST_LAYER * each[-1]]
 
