@@ -68,6 +68,14 @@ def test_a_table_of_only_numbers_or_only_text(column, tmp_path):
     assert_exports_agree(model, random_rows(50), tmp_path)
 
 
+def test_float32_is_accurate_where_a_member_takes_a_raw_column_with_an_offset(tmp_path):
+    w = np.array([[0.031], [-0.017]])
+    member = fastbp.Network.from_layers([(w, -101_325 * w[:, 0]), ([[1, 2]], [0])], "tanh")
+    part = Part("own", Encoding.of([Input(Rule.RAMP, 0, fill=101_333.3)]), (member,))
+    model = replace(random_table_model("one number"), parts=(part,), trend=None, floor=None)
+    assert_exports_agree(model, random_rows(100), tmp_path)
+
+
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 def test_gaps_are_seen_under_fast_math(dtype, tmp_path):
     model, frame = random_table_model("one number"), random_rows(100)

@@ -12,11 +12,10 @@ from fastbp import __version__
 from fastbp.engines import elementary
 from fastbp.engines.architecture import Layer
 from fastbp.model.ensemble.encoding import SQUASHED_TO, Rule
-from fastbp.model.ensemble.part import Part
 from fastbp.model.ensemble.table_model import TableModel
 from fastbp.model.export.contents import names_of_inputs, networks_of, parts_of
-from fastbp.model.export.precision import Precision
-from fastbp.model.export.table_inputs import Inputs
+from fastbp.model.export.precision import Precision, centered_layers
+from fastbp.model.export.table_parts import rearranged
 from fastbp.model.loading import Model
 from fastbp.model.network import Network
 
@@ -45,7 +44,8 @@ def text(model: Model, name: str, precision: Precision, caveat: str) -> str:
     }
     labels = model.classes or ()
     if isinstance(model, Network):
-        template, own = "network.h.jinja", {"layers": _transposed(precision.centered_layers(model))}
+        layers = _transposed(centered_layers(model, precision.centers))
+        template, own = "network.h.jinja", {"layers": layers}
     else:
         template, own = "table.h.jinja", _for_table(model, precision)
     return environment.get_template(template).render(
@@ -62,10 +62,10 @@ def text(model: Model, name: str, precision: Precision, caveat: str) -> str:
 
 def _for_table(model: TableModel, precision: Precision) -> dict[str, Any]:
     parts = parts_of(model)
-    inputs = [Inputs.of(part.encoding, model.columns, precision) for part in parts]
+    inputs, members = zip(*(rearranged(p, model.columns, precision) for p in parts), strict=True)
     scales = [part.target_scale for part in parts if part.target_scale]
     return {
-        "parts": list(zip(parts, inputs, map(_members_layers, parts), strict=True)),
+        "parts": list(zip(parts, inputs, map(_stacked, members), strict=True)),
         "rules": [rule.name for rule in Rule],
         "is_squashed": any(Rule.SQUASH in each.rule for each in inputs),
         "is_periodic": any(each.period.any() for each in inputs),
@@ -79,10 +79,10 @@ def _transposed(layers: Sequence[Layer]) -> list[Layer]:
     return [Layer(w.T, b) for w, b in layers]
 
 
-def _members_layers(part: Part) -> list[Layer]:
+def _stacked(members: list[list[Layer]]) -> list[Layer]:
     """With a first axis for the members in every array."""
-    members = (_transposed(member.layers) for member in part.members)
-    return [Layer(*map(np.array, zip(*alike, strict=True))) for alike in zip(*members, strict=True)]
+    by_layer = zip(*map(_transposed, members), strict=True)
+    return [Layer(*map(np.array, zip(*alike, strict=True))) for alike in by_layer]
 
 
 def _literals(precision: Precision, values: Any) -> list[str]:

@@ -8,7 +8,7 @@ import onnx
 from fastbp.model.columns import input_names
 from fastbp.model.export import onnx_network, onnx_table
 from fastbp.model.export.onnx_graph import Graph
-from fastbp.model.export.precision import Precision
+from fastbp.model.export.precision import Precision, centered_layers
 from fastbp.model.loading import Model
 from fastbp.model.network import Network
 from fastbp.model.targets import Classes
@@ -22,7 +22,7 @@ def build(model: Model, precision: Precision, caveat: str) -> onnx.ModelProto:
 
     if isinstance(model, Network):
         x = centered(graph.input("x", precision.dtype, model.inputs))
-        y = onnx_network.forward(graph, model, precision.centered_layers(model), x)
+        y = onnx_network.forward(graph, model, centered_layers(model, precision.centers), x)
     else:
         y = onnx_table.forward(graph, model, centered(onnx_table.columns(graph, model.columns)))
 

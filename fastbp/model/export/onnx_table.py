@@ -10,7 +10,7 @@ from fastbp.model.ensemble.part import Part
 from fastbp.model.ensemble.table_model import TableModel
 from fastbp.model.export import onnx_network
 from fastbp.model.export.onnx_graph import Graph, element_type, utf8
-from fastbp.model.export.table_inputs import Inputs
+from fastbp.model.export.table_parts import Inputs, rearranged
 
 
 def columns(graph: Graph, fields: tuple[Field, ...]) -> str:
@@ -46,9 +46,9 @@ def forward(graph: Graph, model: TableModel, x: str) -> str:
 
 
 def _part(graph: Graph, model: TableModel, part: Part, x: str) -> str:
-    rules = Inputs.of(part.encoding, model.columns, graph.precision)
+    rules, members = rearranged(part, model.columns, graph.precision)
     inputs = _encoded(graph, rules, part.encoding.lookup, x)
-    outputs = [onnx_network.forward(graph, each, each.layers, inputs) for each in part.members]
+    outputs = [onnx_network.forward(graph, part.members[0], layers, inputs) for layers in members]
     y = graph.apply("Div", reduce(partial(graph.apply, "Add"), outputs), float(len(outputs)))
     if scale := part.target_scale:
         y = graph.apply("Add", graph.apply("Mul", y, scale.scale), scale.shift)

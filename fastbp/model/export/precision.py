@@ -56,17 +56,18 @@ class Precision:
             _require_float32("a weight", values)
         return np.asarray(values, self.dtype)
 
-    def centered_layers(self, network: Network) -> list[Layer]:
-        """The layers of the same function, for inputs less their centers."""
-        (w, b), *others = network.layers
-        return [Layer(w, b + w @ self.centers if self.centers.any() else b), *others]
-
     def note_coarse_inputs(self, remedy: str) -> None:
         if self.coarse_inputs:
             warn(
                 f"the values of {', '.join(self.coarse_inputs[:5])} lie so far from 0 that, as "
                 f"float32 inputs, they lose digits that the model uses; {remedy}"
             )
+
+
+def centered_layers(network: Network, centers: Floats) -> list[Layer]:
+    """The layers of the same function, for inputs less their centers."""
+    (w, b), *others = network.layers
+    return [Layer(w, b + w @ centers if centers.any() else b), *others]
 
 
 def _require_float32(what: str, values: Any) -> None:
