@@ -121,7 +121,7 @@ def descend(
             trial = theta - np.linalg.solve(curvature, slope)
             trial_loss = objective.loss(trial)
             # A straight step leaves a curved valley, and a second one leads back into it: geodesic
-            # acceleration (Transtrum and Sethna, 2012). The homework's valleys have only kinks.
+            # acceleration. The valleys of the homework's network have only kinks.
             if loss <= trial_loss < np.inf and not objective.architecture.is_homework:
                 trial = trial - np.linalg.solve(curvature, objective.bend(theta, trial))
                 trial_loss = objective.loss(trial)
