@@ -82,4 +82,5 @@ def _cause(outcome: Outcome, name: str, better: Any) -> str:
         case "starts":
             state = cause_of_failure(best, outcome.problem.training.x, solved_below(best))
             return UNLUCKY_STARTS.get(state, LOCAL_MINIMUM)
-    return f"{' '.join(as_options({name: settings[name]}))} does not suit the other settings"
+    option = " ".join(as_options({name: settings[name]}))
+    return f"{option} does not suit this problem with these settings"

@@ -6,12 +6,17 @@ from typing import Any
 from fastbp.engines.architecture import Architecture
 
 SYMBOLS = {"eta": "η", "lam": "λ"}
+MOST_LISTED_LAYERS = 8
 
 
 def network_words(architecture: Architecture) -> str:
-    units = f", {architecture.activation} units" if architecture.layers else ""
-    usual = architecture.activation == "relu"
-    return f"{architecture} network{'' if usual else units}, {architecture.output} output"
+    I, *layers, K = architecture.sizes
+    shape = f"{architecture} network"
+    if len(layers) > MOST_LISTED_LAYERS:
+        shape = f"{I}-…-{K} network of {len(layers)} hidden layers"
+    named = layers and architecture.activation != "relu"
+    units = f", {architecture.activation} units" if named else ""
+    return f"{shape}{units}, {architecture.output} output"
 
 
 def setting_words(name: str, value: Any) -> str:

@@ -27,7 +27,7 @@ Changes = dict[str, Any]  # settings, and the values to give them
 # The loss that counts as an exact solution. Cross-entropy only creeps towards 0, so it gets more.
 SOLVED_BELOW, SOLVED_BELOW_CROSS_ENTROPY = 1e-6, 1e-2
 # Where no solution is exact, these are shares of the loss of the best constant answer.
-FAILED_ABOVE, MENDED_BELOW = 0.7, 0.5
+FAILED_ABOVE, MENDED_BELOW, EARLY_GAINS = 0.7, 0.5, 0.1
 FAR_TOO_SMALL = 10  # a merely larger η that succeeds may have jumped out of a local minimum by luck
 MOST_WORK = 10**9  # samples × weights, in an experiment with more epochs than the problem's default
 
@@ -43,10 +43,13 @@ def has_failed(problem: Problem, run: Run, share: float = FAILED_ABOVE) -> bool:
     loss, t = run.network.losses["validation"], problem.validation.t
     if problem.goal is Goal.EXACT_SOLUTION:
         return loss > solved_below(run)
-    if run.architecture.loss.squared:
-        return loss > share * t.var() > 0
-    shares = np.unique(t, return_counts=True)[1] / len(t)
-    return loss > share * -float(shares @ np.log(shares)) > 0
+    constant = float(t.var())
+    if not run.architecture.loss.squared:
+        shares = np.unique(t, return_counts=True)[1] / len(t)
+        constant = -float(shares @ np.log(shares))
+    # Too large an η may make some early gains, and then lose them all without quite diverging.
+    lost_again = run.train_loss[-1] > max(constant, run.train_loss[0])
+    return constant > 0 and loss > (EARLY_GAINS if lost_again else share) * constant
 
 
 def with_tried_eta(error: Diverged, problem: Problem, given: Changes) -> Diverged:

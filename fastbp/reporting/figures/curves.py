@@ -35,7 +35,11 @@ def loss(result: Run | Search, target: str | None = None) -> style.Picture:
             axes, run, run.validation_loss, color=style.ORANGE, linestyle="--", zorder=4,
             label="validation loss (5), without it",
         )  # fmt: skip
-    axes.axvline(run.best_epoch, color=style.INK, linestyle=":", label=f"T = {run.best_epoch:,}")
+    if run.status == "diverged":
+        title = f"Training diverged at epoch {run.ended_at:,}"
+    else:
+        title, T = "Loss during training", run.best_epoch
+        axes.axvline(T, color=style.INK, linestyle=":", label=f"T = {T:,}")
 
     rivals = result.starts_like_best() if isinstance(result, Search) else []
     if others := [other for other in rivals if other.settings is not run.settings][:MOST_OTHERS]:
@@ -44,7 +48,7 @@ def loss(result: Run | Search, target: str | None = None) -> style.Picture:
             lines, color=style.GREY, linewidth=0.6, alpha=0.4, label="other starts, validation"
         )
         axes.add_collection(faint, autolim=False)
-    style.label(axes, "Loss during training", "epoch", f"loss ({loss_units(run, target)})")
+    style.label(axes, title, "epoch", f"loss ({loss_units(run, target)})")
     style.legend(picture, axes, columns=2)
     return picture
 

@@ -69,7 +69,7 @@ def _cells(axes: Axes, found: Search, target: str | None) -> None:
             look = {"fill": False, "edgecolor": style.RED, "linewidth": 3, "clip_on": False}
             axes.add_artist(Rectangle((column - 0.5, row - 0.5), 1, 1, zorder=3, **look))
         if len(cells) <= MOST_LABELLED_CELLS:
-            colour, size = "white" if shade < 0.5 else style.INK, 9 if len(etas) < 8 else 6
+            colour, size = "white" if shade < 0.6 else style.INK, 9 if len(etas) < 8 else 6
             axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=size)
 
     for axis, values in ((axes.xaxis, etas), (axes.yaxis, lams)):

@@ -59,7 +59,7 @@ def steps(runs: Mapping[str, Run], x: ArrayLike, t: ArrayLike) -> style.Picture:
     walks = [single_steps(run, x, t, epochs) for run in runs.values()]
     first = next(iter(runs.values()))
     for number, ((name, run), walk) in enumerate(zip(runs.items(), walks, strict=True)):
-        few = len(walk.epochs) <= 100
+        few = len(walk.epochs) <= 40
         look = {"color": style.look(number)["color"], "linewidth": 1.5 if few else 0.8}
         look |= {"marker": "o" * few, "markersize": 3.5}
         loss = np.maximum(walk.train_loss, run.negligible_loss)
