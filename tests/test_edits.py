@@ -181,11 +181,12 @@ def test_edits_of_the_general_files_run_and_check_names_them(copy):
     (theta, y), warnings = copy.result_of(f"""
 network = fastbp.train(x, t, activation="mine", eta=0.001, **{settings}).last
 network.save("model.json")
-result = network.theta, fastbp.load("model.json").predict(x)
+loaded = fastbp.load("model.json")
+result = network.theta, [loaded.predict(x), loaded.predict(x, engine="numpy")]
 """)
     shipped = fastbp.train(X, T, activation="tanh", eta=0.004, engine="numpy", **settings).last
     np.testing.assert_allclose(theta, shipped.theta, rtol=1e-10)
-    np.testing.assert_allclose(y, shipped.predict(X), rtol=1e-10)
+    np.testing.assert_allclose(y, 2 * [shipped.predict(X)], rtol=1e-10)
     assert "layers.py is edited and no longer follows (7); activations.py is edited; " in warnings
 
     assert copy.command("check", status=1, env=PLAIN_PYTHON).stderr == (

@@ -7,9 +7,12 @@ Arrays over a batch have a row for each unit, and a column for each sample. List
 each layer l, from the inputs at 0 to the outputs at L.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fastbp.base.samples import Floats
+from fastbp.engines import edits
 from fastbp.engines.architecture import Functions, Layer
 
 
@@ -25,12 +28,19 @@ def add_product(start: Floats | float, a: Floats, b: Floats) -> Floats:
     return ordered_sum(terms) if len(terms) > 1 else terms[0]
 
 
+def on_arrays(function: Callable[..., Floats], *arrays: Floats) -> Floats:
+    """An activation or its slope. An edited one may use `if` or `math`, which take one float."""
+    if "activations.py" in edits.EDITED:
+        return np.vectorize(function, otypes=[arrays[0].dtype])(*arrays)
+    return function(*arrays)
+
+
 def forward(layers: list[Layer], f: Functions, x: Floats) -> tuple[list[Floats], list[Floats]]:
     """o and h for the rows of x: equations (13) to (15), or (1) and (2)."""
     o, h = [x.T], [np.ascontiguousarray(x.T)]
     for l, (w, b) in enumerate(layers, start=1):
         o.append(add_product(b[:, None], w, h[-1]))
-        h.append(f.activation(o[l]) if l < len(layers) else np.empty_like(o[l]))
+        h.append(on_arrays(f.activation, o[l]) if l < len(layers) else np.empty_like(o[l]))
     f.output(o[-1], h[-1], len(o[-1]))
     return o, h
 
@@ -48,7 +58,8 @@ def deltas(
     """δ of the layers 1 to L, from that of the last: equation (18)."""
     found = [last_delta]
     for l in range(len(layers) - 1, 0, -1):
-        found.insert(0, f.slope(o[l], h[l]) * add_product(0.0, layers[l].w.T, found[0]))
+        from_above = add_product(0.0, layers[l].w.T, found[0])
+        found.insert(0, on_arrays(f.slope, o[l], h[l]) * from_above)
     return found
 
 
