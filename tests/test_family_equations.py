@@ -158,3 +158,14 @@ def test_each_target_is_scaled_apart_and_losses_are_in_their_units():
     y = run.network.predict(x)
     np.testing.assert_allclose((y - [5e7, -1]) / [1e6, 1e-3], plain.network.predict(x), atol=1e-9)
     assert run.best.validation_loss == pytest.approx(((y - t) ** 2).sum(axis=1).mean())
+
+
+def test_the_units_of_one_target_do_not_decide_which_epoch_is_best():
+    """On this validation set the first target only gets better, and the second only worse."""
+    x, t = samples(np.random.default_rng(2), 60, 2, 2, "linear")
+    best = set()
+    for units in ([1, 1], [1e4, 1], [1, 1e4]):
+        validation = x, (t * [1, -0.2] + [0, 1.2 * t[:, 1].mean()]) * units
+        run = fastbp.train(x, t * units, validation, epochs=40, batch_size=10, engine="numpy")
+        best.add(run.best_epoch)
+    assert len(best) == 1 and 0 < best.pop() < 40

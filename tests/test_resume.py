@@ -85,6 +85,13 @@ def test_other_samples_keep_the_scaling_and_the_classes():
     )
 
 
+def test_new_samples_widen_the_ranges_and_a_new_validation_set_takes_over():
+    first, other = fastbp.train(X, T, VALIDATION, epochs=5), smooth_data(7, 2, seed=2)
+    more = fastbp.train(X / 2 + 3, T, other, resume=first, epochs=9)
+    assert more.last.ranges.tolist() == np.c_[X.min(axis=0), (X / 2 + 3).max(axis=0)].tolist()
+    assert more.validation_loss[-1] == pytest.approx(more.last.loss(*other))
+
+
 @pytest.mark.parametrize(
     ("first", "later", "message"),
     [
