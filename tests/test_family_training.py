@@ -8,6 +8,7 @@ import pytest
 
 import fastbp
 from fastbp.base import limits
+from tests import reference
 from tests.family import ACTIVATIONS, samples
 from tests.helpers import bits, smooth_data
 
@@ -91,6 +92,40 @@ def test_labels_come_back_as_they_were_given(labels):
     assert network.classes == tuple(sorted(set(labels)))
     assert network.classify(x).tolist() == given
     np.testing.assert_allclose(network.predict(x).sum(axis=1), 1)
+
+
+def test_a_label_that_only_the_validation_set_has_is_a_class_too():
+    run = fastbp.train(X, LABELS, (X[:1], ["rare"]), output="softmax", epochs=1, engine="numpy")
+    assert run.network.classes == ("high", "low", "rare")
+
+
+def test_a_frame_with_a_column_for_each_class():
+    columns = pytest.importorskip("pandas").get_dummies(LABELS)
+    settings = {"output": "softmax", "epochs": 3, "engine": "numpy"}
+    run = fastbp.train(X, columns, (X, columns[["low", "high"]]), **settings)
+    assert run.network.classes == ("high", "low")
+    assert bits(run) == bits(fastbp.train(X, LABELS, (X, LABELS), **settings))
+
+
+def test_sigmoid_outputs_are_classified_apart_at_one_half():
+    network = fastbp.Network.from_layers([([[1], [2]], [0, -1])], output="sigmoid")
+    assert network.classify([-0.01, 0.01, 0.51]).tolist() == [[0, 0], [1, 0], [1, 1]]
+
+
+def test_a_constant_among_several_targets_is_met_exactly():
+    network = fastbp.train(X, np.c_[T, np.full(60, 7.0)], epochs=3, engine="numpy").network
+    assert (network.predict(X)[:, 1] == 7).all()
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+def test_starting_weights_keep_a_signal_at_its_size_through_the_layers(activation):
+    settings = {"layers": (200,) * 6, "activation": activation, "engine": "numpy", "scale": False}
+    *hidden, _ = fastbp.train(X, T, stop_after=0, **settings).last.layers
+    h = X
+    for w, b in hidden:
+        o = h @ w.T + b
+        h = reference.activate(activation, o)
+        assert 0.3 < o.std() < 1.7 + (len(w[0]) == 2)
 
 
 def test_a_search_over_architectures():

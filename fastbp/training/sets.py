@@ -31,6 +31,9 @@ class Sets:
     ) -> "Sets":  # fmt: skip
         """A network that training goes on from, `like`, brings its names and classes."""
         names, softmax = _names(x, t, like), output == "softmax"
+        if softmax and "targets" in names:  # a DataFrame with a column for each class
+            names["classes"] = names.get("classes") or names["targets"]
+            del names["targets"]
         training = _samples(x, t, names, softmax, "")
         sets = cls(
             training, None, as_weights(sample_weight, len(training.t), "sample_weight"), None, names
@@ -83,10 +86,15 @@ def _names(x: Any, t: Any, like: Network | None) -> dict[str, Any]:
     return names
 
 
+def _names_several(frame: Any) -> bool:
+    return np.ndim(frame) == 2 and frame.shape[1] > 1 and bool(frames.frame_columns(frame))
+
+
 def _samples(x: Any, t: Any, names: dict[str, Any], softmax: bool, prefix: str) -> Samples:
     if "columns" in names and frames.is_frame(x) and np.ndim(x) == 2:
         x = frames.frame_inputs(x, names["columns"])
-    if "targets" in names and frames.is_frame(t):
-        t = frames.frame_inputs(t, [Column(name) for name in names["targets"]])
+    outputs = names.get("targets") or names.get("classes")
+    if outputs and frames.is_frame(t) and (not softmax or _names_several(t)):
+        t = frames.frame_inputs(t, [Column(str(name)) for name in outputs])
     # Whether x is finite shows in its ranges, which training finds anyway.
     return as_samples(x, t, prefix, labels=softmax, finite_x=False)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fastbp.base import limits, randomness
-from fastbp.base.samples import Floats
+from fastbp.base.samples import Floats, column_ranges
 from fastbp.engines import edits, layers, loops
 from fastbp.engines.activations import ACTIVATIONS
 from fastbp.engines.architecture import Architecture, join
@@ -78,8 +78,9 @@ def _random_weights(data: PreparedData, architecture: Architecture, settings: Se
     if data.scaling:  # nothing would ever correct a random weight that belongs to a constant
         split = architecture.split(theta)
         split[0].w[:, ~varies(*data.ranges.T)] = 0.0
-        if data.t_power < 1e-20 and architecture.loss.squared:
-            split[-1].w[:] = split[-1].b[:] = 0.0
+        if architecture.loss.squared:  # a constant target has become 0
+            constant = np.abs(column_ranges(data.training.t)).max(axis=1) < 1e-10
+            split[-1].w[constant] = split[-1].b[constant] = 0.0
     return theta
 
 
