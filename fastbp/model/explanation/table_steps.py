@@ -48,12 +48,15 @@ class TableSteps:
 
     def row(self) -> Lines:
         model, x = self.model, self.values.x
+        networks = f"{model.network_count} network" + "s" * (model.network_count > 1)
+        is_squashed = any(Rule.SQUASH in part.encoding.by_rule for part in model.parts)
         yield from paragraph(
-            f"A table's model of {model.network_count} networks. Each cell first becomes one "
-            "number v: a date its days since 1970, and a category its place in the column's list. "
-            "Each part makes its own inputs from those, where "
-            f"squash(u) = u / √(1 + (u/{SQUASHED_TO:g})²)."
+            f"A table's model of {networks}. Each cell first becomes one number v: a date its days "
+            "since 1970, and a category its place in the column's list. Each part makes its own "
+            "inputs from those."
         )
+        if is_squashed:
+            yield f"Below, squash(u) = u / √(1 + (u/{SQUASHED_TO:g})²)."
         rows = [
             [tidied(model.columns[c].name), model.columns[c].shown(x[c]) or "(gap)", _cell(x[c])]
             for c in self.shown(len(x), COLUMNS_SHOWN)
