@@ -12,9 +12,7 @@ from fastbp.base.samples import Floats
 
 T = TypeVar("T")
 BLOCK_TERMS = 30_000_000  # rows × weights: long enough to be worth a thread, and still a moment
-BLOCK_ROWS = (
-    512  # at least, or laying out the weights for a block would take longer than using them
-)
+BLOCK_ROWS = 512  # at least, since the weights are laid out anew for each block
 
 
 def blocks(rows: int, size: int) -> list[slice]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fastbp import engines
-from fastbp.base.blockwise import BLOCK_ROWS, BLOCK_TERMS, Blockwise
+from fastbp.base.blockwise import BLOCK_ROWS, BLOCK_TERMS, Blockwise, blocks
 from fastbp.base.errors import warn
 from fastbp.base.resources import usable_cores
 from fastbp.base.samples import Floats, column_ranges, require_finite
@@ -27,7 +27,7 @@ WORTH_COMPILING = 5_000_000
 CALLS_WITHOUT_COMPILING = 3
 # With fewer multiplications or rows than these, the plain loops finish before simd has set up.
 WORTH_VECTORS, FEWEST_FOR_VECTORS = 20_000, 4
-CACHED_INPUTS = 100_000
+CACHED_INPUTS = 500_000  # in a block; they are read twice, and should stay in the last-level cache
 
 _predictions = itertools.count()
 
@@ -55,8 +55,8 @@ def _outputs(
     architecture, theta = network.architecture, network.theta
     engine = engines.get(name, architecture)
     if len(x) <= (size := _block_rows(network)):
-        within = bounds is not None and _all_within()(x.ravel(), bounds)
-        return engine.outputs(architecture, theta, x), within
+        y = engine.outputs(architecture, theta, x)
+        return y, bounds is not None and _all_within()(x.ravel(), bounds)
     y = np.empty((len(x), architecture.outputs))
 
     def forward(rows: slice) -> bool:
@@ -109,10 +109,19 @@ def _block_rows(network: "Network") -> int:
 
 
 def _in_blocks(rows: int, function: Callable[[slice], object], size: int) -> list:
+    """The blocks' results, in any order."""
     if 0 < rows <= size:
         return [function(slice(None))]
-    with Blockwise(usable_cores()) as pool:
-        return list(pool.each(function, rows, max(1, size)))
+    # Each thread fetches its own next block. Blocks are too short to be handed out one by one.
+    waiting, results = iter(blocks(rows, size)), []
+    with Blockwise(usable_cores(), stop=[False]) as pool:
+
+        def work(thread: int) -> None:
+            while not pool.stop[0] and (block := next(waiting, None)):
+                results.append(function(block))
+
+        pool.together(work, pool.threads)
+    return results
 
 
 def _note_other_equations(network: "Network") -> None:

@@ -1,5 +1,6 @@
 """Standardizing the data for training, and folding that into the finished weights."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,7 @@ from fastbp.engines.architecture import Architecture
 # Values that differ by no more than this share of their size differ by round-off alone.
 ROUND_OFF = 8 * np.finfo(np.float64).eps
 CACHED_VALUES = 32_768
+SAMPLED_ROWS = 1000  # enough for a first guess at a mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,27 +81,44 @@ def varies(low: Floats, high: Floats) -> NDArray[np.bool_]:
 
 
 def _standardized(values: Floats, shift: Floats, scale: Floats, dtype: Any) -> Floats:
-    """Worked out in float64 whatever the `dtype`, so that a large offset costs no digits."""
     result = np.empty(values.shape, dtype)
-    for rows in blocks(len(values), CACHED_VALUES // len(shift)):
-        np.divide(values[rows] - shift, scale, out=result[rows], casting="same_kind")
+    for rows, block in _standardized_blocks(values.reshape(len(values), len(shift)), shift, scale):
+        result[rows] = block.reshape(result[rows].shape)
     return result
+
+
+def _standardized_blocks(x: Floats, shift: Floats, scale: Floats) -> Iterator[tuple[slice, Floats]]:
+    """In float64, so that a large offset costs no digits. Each block overwrites the one before."""
+    size = max(1, min(len(x), CACHED_VALUES // len(shift)))
+    # NumPy is slow to repeat a short row, so these are repeated for it.
+    shifts, scales = np.tile(shift, (size, 1)), np.tile(scale, (size, 1))
+    room = np.empty(shifts.shape)
+    for rows in blocks(len(x), size):
+        count = len(x[rows])
+        block = np.subtract(x[rows], shifts[:count], out=room[:count])
+        yield rows, np.divide(block, scales[:count], out=block)
 
 
 def _mean_and_deviation(
     x: Floats, weight: Floats | None, ranges: Floats | None = None
 ) -> tuple[Floats, Floats]:
-    """Of each column; a constant column has a deviation of exactly 0."""
-
-    def average(values: Floats) -> Floats:
-        return by_column(np.add, values if weight is None else values * weight[:, None]) / len(x)
-
+    """Of each column, in one pass; a constant column has a deviation of exactly 0."""
     low, high = (column_ranges(x) if ranges is None else ranges).T
     varying = varies(low, high)
-    # On [0, 1] no square overflows or vanishes, and a large offset costs no digits.
-    span = np.where(varying, high - low, 1.0)
-    unit = _standardized(x, low, span, np.float64)
-    mean = average(unit)
-    unit -= mean
-    deviation = np.sqrt(average(np.square(unit, out=unit)))
-    return low + mean * span, np.where(varying, deviation * span, 0.0)
+    # Measured from a guess at the mean, as shares of the span, no square overflows or vanishes,
+    # and a large offset costs no digits.
+    span, sampled = (
+        np.where(varying, high - low, 1.0),
+        slice(None, None, 1 + len(x) // SAMPLED_ROWS),
+    )
+    guess = low + np.average(
+        x[sampled] - low, 0, None if weight is None else weight[sampled] + 1e-9
+    )
+    sums = np.zeros((2, x.shape[1]))
+    for rows, shares in _standardized_blocks(x, guess, span):
+        terms = shares if weight is None else shares * weight[rows, None]
+        sums[0] += by_column(np.add, terms)
+        sums[1] += by_column(np.add, np.multiply(terms, shares, out=terms))
+    mean, square = sums / len(x)
+    deviation = np.sqrt(np.maximum(square - mean * mean, 0.0))
+    return guess + mean * span, np.where(varying, deviation * span, 0.0)

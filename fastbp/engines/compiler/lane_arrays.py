@@ -121,6 +121,20 @@ def put_tile(typing: Any, matrix: types.Array, i: Any, j: Any, number: Lanes) ->
 
 
 @intrinsic
+def prefetch(typing: Any, matrix: types.Array, i: Any, j: Any) -> Any:
+    """Have the processor begin to fetch matrix[i, j] into its cache, and do not wait for it."""
+
+    def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
+        at = pointer_to(context, builder, matrix, values[0], list(values[1:]))
+        at, for_reading, to_keep, data = builder.bitcast(at, cgutils.voidptr_t), 0, 3, 1
+        kind = ir.FunctionType(ir.VoidType(), [at.type, INDEX, INDEX, INDEX])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [at.type], kind)
+        builder.call(function, [at, *map(INDEX, (for_reading, to_keep, data))])
+
+    return types.none(matrix, types.intp, types.intp), lower
+
+
+@intrinsic
 def transposed(typing: Any, square: Lanes) -> Any:
     def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Value:
         vectors = [column.vectors[0] for column in grid_of(builder, square, values[0]).columns()]

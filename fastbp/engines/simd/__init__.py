@@ -33,5 +33,7 @@ def errors(architecture: Architecture, thetas: Floats, data: Data) -> Floats:
 
 
 def outputs(architecture: Architecture, theta: Floats, x: Floats) -> Floats:
-    schedule = homework if architecture.is_homework else general
+    # The homework's schedule picks up the inputs one by one, which pays only if many units use each.
+    I, N, *_ = architecture.sizes
+    schedule = homework if architecture.is_homework and I <= N else general
     return schedule.outputs(architecture, theta, x)

@@ -24,6 +24,7 @@ from fastbp.engines.simd.team import Team, batch_seconds, own_corrections
 
 # The weights are fetched once a block, but a block's own values should stay in the cache too.
 BLOCK_ROWS = 128
+FIRST_CACHE_BYTES = 16_000
 FEWEST_ROWS, SHORTEST_SHARE = 16, 2e-6  # of a batch, in samples and seconds, that is worth a thread
 PIECES_A_THREAD = 4
 
@@ -75,7 +76,7 @@ def outputs(architecture: Architecture, theta: Floats, x: Floats) -> Floats:
 
 def _forward(architecture: Architecture, thetas: Floats, data: Data, y: Floats) -> Floats:
     dtype, totals = thetas.dtype, np.zeros((len(thetas), architecture.outputs))
-    rows = min(rounded_up(len(data.x) or 1, 8), BLOCK_ROWS)
+    rows = min(rounded_up(len(data.x) or 1, 8), _forward_rows(architecture, dtype))
     plan, program = _forward_plan(architecture, dtype, rows, data.t.shape[1] > 0)
     memory, (ports,) = _memory_for(plan, "forward")
     weight = np.empty(0, dtype) if data.weight is None else data.weight
@@ -84,6 +85,15 @@ def _forward(architecture: Architecture, thetas: Floats, data: Data, y: Floats) 
         data.x, data.t, weight, y, totals,
     )  # fmt: skip
     return totals
+
+
+def _forward_rows(architecture: Architecture, dtype: Any) -> int:
+    """With no gradient to fetch, a block may be short enough for the first-level cache.
+
+    Weights that do not fit there anyway call for a block of their own size.
+    """
+    floats = max(FIRST_CACHE_BYTES // dtype.itemsize, 2 * architecture.parameter_count)
+    return min(rounded_up(floats // sum(architecture.sizes), 32), BLOCK_ROWS)
 
 
 def _memory_for(plan: "_Plan", purpose: str) -> tuple[Floats, list[Ports]]:

@@ -19,7 +19,7 @@ from fastbp.engines import loops
 from fastbp.engines.architecture import Weights, as_matrix, named_parts
 from fastbp.engines.compiler import njit
 from fastbp.engines.compiler.jit import Kernel
-from fastbp.engines.compiler.lane_arrays import view
+from fastbp.engines.compiler.lane_arrays import prefetch, view
 from fastbp.engines.job import Job, interrupted, order_of, record, schedule
 from fastbp.engines.optimizers import apply_optimizer
 from fastbp.engines.primitives import Array, Number, if_negative
@@ -28,6 +28,7 @@ from fastbp.engines.simd.signals import announce, wait_for
 from fastbp.engines.simd.stepping import stepping
 
 BLOCK = 32  # samples in a number when only the forward pass runs
+CACHED_INPUTS, SAMPLES_AHEAD = 100_000, 16
 
 
 class Scratch(NamedTuple):
@@ -57,6 +58,17 @@ def first_rows(count: int, number: Number) -> Number:
 
 
 @njit
+def fetch_ahead(x: Array, t: Array, order: Array, position: int, count: int) -> None:
+    """The processor cannot guess a shuffled order, so large data is asked for ahead of its turn."""
+    if x.size > CACHED_INPUTS:
+        for d in order[position + SAMPLES_AHEAD : position + SAMPLES_AHEAD + count]:
+            for i in range(0, x.shape[1], 8):
+                prefetch(x, d, i)
+            prefetch(x, d, x.shape[1] - 1)
+            prefetch(t, d, 0)
+
+
+@njit
 def sample_by_sample(
     theta: Array, x: Array, t: Array, order: Array, eta: Number, lam: Number, B: int,
     relu_output: bool, job: Job, scratch: Scratch, relay: Relay,
@@ -64,7 +76,8 @@ def sample_by_sample(
     """An epoch of plain descent at batch size 1: each weight steps as its gradient appears."""
     net, o1 = named_parts(theta, x.shape[1]), scratch.o1[0, 0]
     steps = stepping(net, eta, lam)
-    for d in order:
+    for position, d in enumerate(order):
+        fetch_ahead(x, t, order, position, 1)
         o2 = forward(net, x, d, o1, fill(scratch.baton, net.b3[0]))
         loops.backward(net, steps, x, d, o1, loops.output_delta(o2, t[d, 0], relu_output))
         if interrupted(job):
@@ -93,6 +106,7 @@ def tile_by_tile(
                 if thread:
                     wait_for(counters, thread - 1, ahead, stop)
                 for tile in range((min(length, last - going_forward) + rows - 1) // rows):
+                    fetch_ahead(x, t, order, going_forward, rows)
                     d = wide_index(baton, order, going_forward, last)
                     start = baton[slot, tile] if thread else fill(baton, net.b3[0])
                     o2 = forward(net, x, d, o1[slot, tile], start)

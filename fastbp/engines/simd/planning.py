@@ -89,10 +89,10 @@ class Planner:
     ) -> Calls:
         """One call for each width of tile that it takes to cover the result, the widest first."""
         start, done = np.broadcast_to(start, (len(a), b.shape[1])), 0
-        for vectors in products.TILE_HEIGHTS:
-            if stretch := (b.shape[1] - done) // (vectors * self.V) * vectors * self.V:
+        for width, step in products.products(self.dtype, finish).items():
+            if stretch := (b.shape[1] - done) // width * width:
                 parts = (matrix[:, done : done + stretch] for matrix in (b, start, *others))
-                yield self.call(products.product(self.dtype, finish, vectors), a, *parts)
+                yield self.call(step, a, *parts)
                 done += stretch
 
     def call(self, address: int, *matrices: Floats) -> list[int]:

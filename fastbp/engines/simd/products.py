@@ -24,8 +24,16 @@ Finish = Callable[[Any, int, int, Number], None]  # it takes the call, a place i
 
 
 @functools.cache
-def product(dtype: Any, finish: Finish, vectors: int) -> int:
-    """The address of the step for matrices whose width is a multiple of that many vectors."""
+def products(dtype: Any, finish: Finish) -> dict[int, int]:
+    """The steps' addresses, by the width of their tiles in floats, from the widest down.
+
+    All are compiled at once, so that no later architecture has to wait for one.
+    """
+    V = vector_length(dtype)
+    return {vectors * V: _product(dtype, finish, vectors) for vectors in TILE_HEIGHTS}
+
+
+def _product(dtype: Any, finish: Finish, vectors: int) -> int:
     columns, tallest = vectors * vector_length(dtype), TILE_HEIGHTS[vectors]
 
     def product(memory: Any, row: Any, scalars: Any) -> None:
