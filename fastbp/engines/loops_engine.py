@@ -13,6 +13,7 @@ from fastbp.base.blockwise import Blockwise
 from fastbp.base.samples import Floats
 from fastbp.engines import edits, layers, loops
 from fastbp.engines.architecture import Architecture, Functions, Units, named_parts
+from fastbp.engines.bounds import all_within
 from fastbp.engines.compiler import jit, njit
 from fastbp.engines.compiler.jit import Kernel
 from fastbp.engines.compiler.lane_arrays import as_single_lanes
@@ -57,6 +58,12 @@ def outputs(architecture: Architecture, theta: Floats, x: Floats) -> Floats:
     with edits.blamed(architecture, compiled=not jit.DISABLED):
         kernels.write_outputs(y, theta, x, shape)
     return y
+
+
+def checked_outputs(
+    architecture: Architecture, theta: Floats, x: Floats, bounds: Floats
+) -> tuple[Floats, bool]:
+    return outputs(architecture, theta, x), all_within(x.ravel(), bounds)
 
 
 def jacobian(architecture: Architecture, theta: Floats, x: Floats) -> Floats:

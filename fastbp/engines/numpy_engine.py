@@ -86,3 +86,10 @@ def forward_in_blocks(
 
 def _blocks(architecture: Architecture, rows: int) -> list[slice]:
     return blocks(rows, CACHED_TERMS // architecture.parameter_count)
+
+
+def checked_outputs(
+    architecture: Architecture, theta: Floats, x: Floats, bounds: Floats
+) -> tuple[Floats, bool]:
+    low, high = bounds[:, : architecture.inputs]
+    return outputs(architecture, theta, x), bool(((low <= x) & (x <= high)).all())

@@ -13,7 +13,7 @@ from fastbp.base.errors import warn
 from fastbp.base.resources import usable_cores
 from fastbp.base.samples import Floats, column_ranges, require_finite
 from fastbp.engines import edits
-from fastbp.engines.protocol import Data
+from fastbp.engines.protocol import Data, Engine
 from fastbp.model.columns import input_names
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ WORTH_COMPILING = 5_000_000
 CALLS_WITHOUT_COMPILING = 3
 # With fewer multiplications or rows than these, the plain loops finish before simd has set up.
 WORTH_VECTORS, FEWEST_FOR_VECTORS = 20_000, 4
-CACHED_INPUTS = 500_000  # in a block; they are read twice, and should stay in the last-level cache
+BLOCK_VALUES = 500_000  # the most inputs, or slopes, in a block
 
 _predictions = itertools.count()
 
@@ -35,39 +35,36 @@ _predictions = itertools.count()
 def predict(network: "Network", x: Floats, name: str | None) -> Floats:
     """`outputs`, with x checked and a note if it extrapolates."""
     repeated = next(_predictions) >= CALLS_WITHOUT_COMPILING
-    name = _engine_name(network, len(x), name, repeated)
-    bounds = None if name == "numpy" else _ordinary_bounds(network)
-    y, ordinary = _outputs(network, x, name, bounds)
-    if len(x) and not ordinary:
+    architecture, theta, bounds = network.architecture, network.theta, _ordinary_bounds(network)
+    engine = _engine(network, len(x), name, repeated)
+    if len(x) <= (size := _block_rows(network)):
+        y, ordinary = engine.checked_outputs(architecture, theta, x, bounds)
+    else:
+        y = np.empty((len(x), architecture.outputs))
+
+        def forward(rows: slice) -> bool:
+            y[rows], within = engine.checked_outputs(architecture, theta, x[rows], bounds)
+            return within
+
+        ordinary = all(_in_blocks(len(x), forward, size))
+    if not ordinary:
         _check_inputs(network, x)
     return y
 
 
 def outputs(network: "Network", x: Floats) -> Floats:
     """D×K."""
-    return _outputs(network, x, _engine_name(network, len(x)), None)[0]
+    engine, y = _engine(network, len(x)), np.empty((len(x), network.outputs))
 
+    def forward(rows: slice) -> None:
+        y[rows] = engine.outputs(network.architecture, network.theta, x[rows])
 
-def _outputs(
-    network: "Network", x: Floats, name: str, bounds: Floats | None
-) -> tuple[Floats, bool]:
-    """Also whether x is known to be within the bounds. That is seen while it is in the cache."""
-    architecture, theta = network.architecture, network.theta
-    engine = engines.get(name, architecture)
-    if len(x) <= (size := _block_rows(network)):
-        y = engine.outputs(architecture, theta, x)
-        return y, bounds is not None and _all_within()(x.ravel(), bounds)
-    y = np.empty((len(x), architecture.outputs))
-
-    def forward(rows: slice) -> bool:
-        y[rows], within = _outputs(network, x[rows], name, bounds)
-        return within
-
-    return y, all(_in_blocks(len(x), forward, size))
+    _in_blocks(len(x), forward, _block_rows(network))
+    return y
 
 
 def mean_error(network: "Network", x: Floats, t: Floats, weight: Floats | None = None) -> float:
-    engine = engines.get(_engine_name(network, len(x)), network.architecture)
+    engine = _engine(network, len(x))
     with np.errstate(all="ignore"):  # an overflow shows in the result
         totals = engine.errors(network.architecture, network.theta[None], Data(x, t, weight))
     return float(totals.sum()) / len(x)
@@ -86,13 +83,13 @@ def input_gradients(network: "Network", x: Floats) -> Floats:
         by_weight = jacobian(network.architecture, network.theta, x[rows])
         slopes[rows] = by_weight[:, :, w.size : w.size + b.size] @ w
 
-    _in_blocks(len(x), backward, CACHED_INPUTS // (K * len(network.theta)))
+    _in_blocks(len(x), backward, BLOCK_VALUES // (K * len(network.theta)))
     return slopes
 
 
-def _engine_name(
+def _engine(
     network: "Network", rows: int, name: str | None = None, repeated: bool = False
-) -> str:
+) -> Engine:
     terms = rows * len(network.theta)
     if (edits.EDITED or network.edits) and not name:
         # The twin knows nothing of edits, so it runs only a network that it trained.
@@ -100,18 +97,19 @@ def _engine_name(
         name = "numpy" if network.settings.get("engine") == "numpy" else "simd"
     elif not name and terms <= WORTH_COMPILING and not repeated:
         name = "numpy"
-    return name or ("simd" if terms > WORTH_VECTORS and rows >= FEWEST_FOR_VECTORS else "loops")
+    worth_vectors = terms > WORTH_VECTORS and rows >= FEWEST_FOR_VECTORS
+    return engines.get(name or ("simd" if worth_vectors else "loops"), network.architecture)
 
 
 def _block_rows(network: "Network") -> int:
-    rows = min(BLOCK_TERMS // len(network.theta), CACHED_INPUTS // network.architecture.sizes[0])
+    rows = min(BLOCK_TERMS // len(network.theta), BLOCK_VALUES // network.architecture.sizes[0])
     return max(rows, BLOCK_ROWS)
 
 
 def _in_blocks(rows: int, function: Callable[[slice], object], size: int) -> list:
     """The blocks' results, in any order."""
-    if 0 < rows <= size:
-        return [function(slice(None))]
+    if rows <= size:
+        return [function(slice(None))] if rows else []
     # Each thread fetches its own next block. Blocks are too short to be handed out one by one.
     waiting, results = iter(blocks(rows, size)), []
     with Blockwise(usable_cores(), stop=[False]) as pool:
@@ -132,13 +130,6 @@ def _note_other_equations(network: "Network") -> None:
             f"this network was trained with another version of {files}; "
             "it now runs with the present one, so its outputs may differ"
         )
-
-
-@functools.cache
-def _all_within() -> Callable[[Floats, Floats], bool]:
-    from fastbp.engines.bounds import all_within  # which loads Numba
-
-    return all_within
 
 
 def _ordinary_bounds(network: "Network") -> Floats:

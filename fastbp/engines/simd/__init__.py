@@ -7,12 +7,13 @@ one for a small network of that shape. general.py runs any network as a series o
 from fastbp.base.blockwise import Blockwise
 from fastbp.base.samples import Floats
 from fastbp.engines.architecture import Architecture
+from fastbp.engines.bounds import NO_BOUNDS, all_within
 from fastbp.engines.job import Slice
 from fastbp.engines.loops_engine import penalties
 from fastbp.engines.protocol import Data, Group
-from fastbp.engines.simd import general, homework
+from fastbp.engines.simd import general, general_forward, homework
 
-__all__ = ["errors", "group_size", "outputs", "penalties", "train"]
+__all__ = ["checked_outputs", "errors", "group_size", "outputs", "penalties", "train"]
 
 
 def group_size(architecture: Architecture, data: Data) -> int:
@@ -28,12 +29,24 @@ def train(group: Group, data: Data, epochs: Slice, pool: Blockwise) -> Floats:
 
 
 def errors(architecture: Architecture, thetas: Floats, data: Data) -> Floats:
-    schedule = homework if architecture.is_homework and data.weight is None else general
+    schedule = homework if architecture.is_homework and data.weight is None else general_forward
     return schedule.errors(architecture, thetas, data)
 
 
 def outputs(architecture: Architecture, theta: Floats, x: Floats) -> Floats:
-    # The homework's schedule picks up the inputs one by one, which pays only if many units use each.
-    I, N, *_ = architecture.sizes
-    schedule = homework if architecture.is_homework and I <= N else general
-    return schedule.outputs(architecture, theta, x)
+    if _homework_predicts(architecture):
+        return homework.outputs(architecture, theta, x)
+    return general_forward.checked_outputs(architecture, theta, x, NO_BOUNDS)[0]
+
+
+def checked_outputs(
+    architecture: Architecture, theta: Floats, x: Floats, bounds: Floats
+) -> tuple[Floats, bool]:
+    if _homework_predicts(architecture):
+        return homework.outputs(architecture, theta, x), all_within(x.ravel(), bounds)
+    return general_forward.checked_outputs(architecture, theta, x, bounds)
+
+
+def _homework_predicts(architecture: Architecture) -> bool:
+    """Its schedule picks up the inputs one by one, which pays only if many units use each."""
+    return architecture.is_homework and architecture.inputs <= architecture.sizes[1]

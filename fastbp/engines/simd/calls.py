@@ -15,7 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from fastbp.base.samples import Floats
-from fastbp.engines.compiler import jit
+from fastbp.engines.compiler import jit, njit
 from fastbp.engines.compiler.grid import Value
 from fastbp.engines.compiler.lane_arrays import lanes_of, make_array
 
@@ -39,6 +39,14 @@ def call(address: int, memory: Floats, *matrices: Floats) -> list[int]:
 
 def as_array(calls: list[list[int]]) -> np.ndarray:
     return np.array(calls, np.int64).reshape(-1, 1 + FIELDS * MOST_MATRICES)
+
+
+@njit
+def redirect(calls: np.ndarray, n: int, memory: Floats, matrix: Floats) -> None:
+    """Give call n another first matrix, which may lie outside the memory."""
+    calls[n, 1] = np.int64(matrix.ctypes.data) - np.int64(memory.ctypes.data)
+    calls[n, 2], calls[n, 3] = matrix.shape
+    calls[n, 4], calls[n, 5] = matrix.strides
 
 
 def _step_arguments(floats: types.Type) -> tuple[types.Type, ...]:

@@ -1,8 +1,7 @@
-"""The schedule for any network: sizes its blocks, plans its calls once, and has them run."""
+"""Training any network: sizes its blocks, plans its calls once, and has them run."""
 
 import functools
 import math
-import threading
 from typing import Any
 
 import numpy as np
@@ -16,25 +15,20 @@ from fastbp.engines.compiler.processor import vector_length
 from fastbp.engines.job import Job, Slice
 from fastbp.engines.protocol import Data, Group
 from fastbp.engines.simd import calls, steps
-from fastbp.engines.simd.general_kernels import Ports, Program, forward_kernel, training_kernel
-from fastbp.engines.simd.memory import Block, Memory, rounded_up, weight_matrices, weight_places
-from fastbp.engines.simd.planning import Planner
+from fastbp.engines.simd.general_kernels import Program, training_kernel
+from fastbp.engines.simd.memory import rounded_up
+from fastbp.engines.simd.plans import BLOCK_ROWS, Plan
 from fastbp.engines.simd.signals import new_counters
 from fastbp.engines.simd.team import Team, batch_seconds, own_corrections
 
-# The weights are fetched once a block, but a block's own values should stay in the cache too.
-BLOCK_ROWS = 128
-FIRST_CACHE_BYTES = 16_000
 FEWEST_ROWS, SHORTEST_SHARE = 16, 2e-6  # of a batch, in samples and seconds, that is worth a thread
 PIECES_A_THREAD = 4
-
-_last_used = threading.local()
 
 
 def train(group: Group, data: Data, epochs: Slice, pool: Blockwise) -> Floats:
     architecture, B, D, dtype = group.architecture, group.batch_size, len(data.x), data.x.dtype
     plan = _training_plan(architecture, dtype, group.moments.shape[1], B, D % B, pool.threads)
-    memory, ports = _memory_for(plan, "training")
+    memory, ports = plan.memory("training")
     theta, gradient, moments, rule = plan.shared(memory)
     copies = list(zip((theta, *moments), (group.theta[0], *group.moments[0]), strict=True))
     for padded, flat in copies:
@@ -64,91 +58,7 @@ def train(group: Group, data: Data, epochs: Slice, pool: Blockwise) -> Floats:
     return snapshots.take(plan.places, axis=1)[:, None]
 
 
-def errors(architecture: Architecture, thetas: Floats, data: Data) -> Floats:
-    return _forward(architecture, thetas, data, np.empty((len(data.x), 0), thetas.dtype))
-
-
-def outputs(architecture: Architecture, theta: Floats, x: Floats) -> Floats:
-    y = np.empty((len(x), architecture.outputs))
-    _forward(architecture, theta[None], Data(x, np.empty((len(x), 0))), y)
-    return y
-
-
-def _forward(architecture: Architecture, thetas: Floats, data: Data, y: Floats) -> Floats:
-    dtype, totals = thetas.dtype, np.zeros((len(thetas), architecture.outputs))
-    rows = min(rounded_up(len(data.x) or 1, 8), _forward_rows(architecture, dtype))
-    plan, program = _forward_plan(architecture, dtype, rows, data.t.shape[1] > 0)
-    memory, (ports,) = _memory_for(plan, "forward")
-    weight = np.empty(0, dtype) if data.weight is None else data.weight
-    forward_kernel(dtype)(
-        memory, program, rows, ports, plan.places, thetas,
-        data.x, data.t, weight, y, totals,
-    )  # fmt: skip
-    return totals
-
-
-def _forward_rows(architecture: Architecture, dtype: Any) -> int:
-    """With no gradient to fetch, a block may be short enough for the first-level cache.
-
-    Weights that do not fit there anyway call for a block of their own size.
-    """
-    floats = max(FIRST_CACHE_BYTES // dtype.itemsize, 2 * architecture.parameter_count)
-    return min(rounded_up(floats // sum(architecture.sizes), 32), BLOCK_ROWS)
-
-
-def _memory_for(plan: "_Plan", purpose: str) -> tuple[Floats, list[Ports]]:
-    """A thread keeps the memory that it used last, since a fresh one is slow to touch."""
-    kept = vars(_last_used)
-    if kept.get(purpose, (None,))[0] is not plan:
-        memory = plan.new_memory()
-        kept[purpose] = plan, memory, [plan.ports(memory, n) for n in range(len(plan.blocks))]
-    return kept[purpose][1:]
-
-
-class _Plan:
-    """The layout of a memory: copies of the weights' matrices, θ's first, and a Block a thread."""
-
-    def __init__(
-        self, architecture: Architecture, dtype: Any, copies: int, rows: int, threads: int
-    ) -> None:
-        self.places, self.weight_floats = weight_places(architecture, dtype)
-        self.dtype, self.V, self.copies = dtype, vector_length(dtype), copies
-
-        def lay_out(memory: Memory) -> tuple[list[list[Floats]], list[Block]]:
-            weights = [weight_matrices(architecture, memory) for _ in range(copies)]
-            memory.matrix(2, self.V)  # η and λ
-            return weights, [Block(architecture, rows, memory) for _ in range(threads)]
-
-        lay_out(counter := Memory(dtype))
-        # Only places are taken from this memory. It is never written, so it takes up no room.
-        self.model = np.empty(counter.used, dtype)
-        self.weights, self.blocks = lay_out(Memory(dtype, self.model))
-        self.planners = [Planner(architecture, self.model, self.weights[0], b) for b in self.blocks]
-        self._ones = [self._place(part) for block in self.blocks for part in block.ones(self.V)]
-        self._ports = [
-            [self._place(part) for part in (b.one_and_h[0], b.t, b.weight, b.results)]
-            for b in self.blocks
-        ]
-
-    def new_memory(self) -> Floats:
-        memory = aligned_zeros(len(self.model), dtype=self.dtype)
-        for shape, offset, strides in self._ones:
-            np.ndarray(shape, self.dtype, memory, offset, strides)[...] = 1
-        return memory
-
-    def ports(self, memory: Floats, thread: int) -> Ports:
-        # With their rows' spare ends these are contiguous, so that kernels see one type for all.
-        size = self.dtype.itemsize
-        return Ports._make(
-            np.ndarray((rows, stride // size), self.dtype, memory, offset)
-            for (rows, _), offset, (stride, _) in self._ports[thread]
-        )
-
-    def _place(self, part: Floats) -> tuple[Any, int, Any]:
-        return part.shape, part.ctypes.data - self.model.ctypes.data, part.strides
-
-
-class _TrainingPlan(_Plan):
+class _TrainingPlan(Plan):
     def __init__(
         self, architecture: Architecture, dtype: Any, moments: int, B: int, last_B: int, cores: int
     ) -> None:
@@ -188,13 +98,3 @@ class _TrainingPlan(_Plan):
 
 
 _training_plan = functools.lru_cache(maxsize=64)(_TrainingPlan)
-
-
-@functools.lru_cache(maxsize=64)
-def _forward_plan(
-    architecture: Architecture, dtype: Any, rows: int, with_targets: bool
-) -> tuple[_Plan, np.ndarray]:
-    plan = _Plan(architecture, dtype, 1, rows, 1)
-    (planner,) = plan.planners
-    last = planner.errors(rows) if with_targets else planner.outputs(rows)
-    return plan, calls.as_array([*planner.forward(rows), *last])

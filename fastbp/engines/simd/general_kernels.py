@@ -6,19 +6,15 @@ every sum is the one that a single thread would make. Last, each steps a share o
 """
 
 import functools
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from fastbp.base.samples import Floats
-from fastbp.engines.architecture import as_matrix
-from fastbp.engines.compiler import njit
 from fastbp.engines.compiler.jit import Kernel
-from fastbp.engines.compiler.lane_arrays import put_tile, tile
-from fastbp.engines.compiler.processor import vector_length
 from fastbp.engines.job import Job, interrupted, order_of, record, schedule
 from fastbp.engines.optimizers import count_step
 from fastbp.engines.primitives import Array
 from fastbp.engines.simd.calls import keep_loops_rolled, run
+from fastbp.engines.simd.plans import Ports, input_loader
 from fastbp.engines.simd.signals import announce, wait_for
 from fastbp.engines.simd.steps import FACTORS, NEXT_SAMPLES, RATE
 
@@ -33,38 +29,9 @@ class Program(NamedTuple):
     sections: Array
 
 
-class Ports(NamedTuple):
-    """The matrices of a memory.Block that samples enter by and results leave by."""
-
-    x: Floats  # samples × inputs, after one vector that ends in the biases' 1
-    t: Floats  # outputs × samples, like the next two
-    weight: Floats
-    results: Floats
-
-
-@functools.cache
-def sample_loader(dtype: Any) -> Callable[..., None]:
-    V = vector_length(dtype)
-
-    @njit
-    def load_sample(ports: Ports, row: int, x: Floats, t: Floats, d: int) -> None:
-        I, values = x.shape[1], as_matrix(x, 1, x.size)
-        if (d + 1) * I + V <= x.size:
-            # The last vector reads on into the next sample, and that part lands in the padding.
-            for i in range(0, I, V):
-                put_tile(ports.x, row, V + i, tile(values, 0, d * I + i, 1, V))
-        else:
-            for i in range(I):
-                ports.x[row, V + i] = x[d, i]
-        for k in range(t.shape[1]):
-            ports.t[k, row] = t[d, k]
-
-    return load_sample
-
-
 @functools.cache
 def training_kernel(dtype: Any) -> Kernel:
-    load_sample = sample_loader(dtype)
+    load_inputs = input_loader(dtype)
 
     def train_batches(
         memory: Floats, theta: Floats, program: Program, ports: Ports, scalars: Floats,
@@ -91,9 +58,10 @@ def training_kernel(dtype: Any) -> Kernel:
                 if turn == thread:
                     for row in range(n):
                         d = order[first + row]
-                        load_sample(ports, row, x, t, d)
-                        if len(weight):
-                            ports.weight[0, row] = weight[d]
+                        load_inputs(ports, row, x, d)
+                        for k in range(t.shape[1]):
+                            ports.t[k, row] = t[d, k]
+                        ports.weight[0, row] = weight[d] if len(weight) else 1
                     for call in range(sections[n, 0], sections[n, 1]):
                         run(calls, call, memory, scalars)
                     for piece in range(pieces):
@@ -119,35 +87,3 @@ def training_kernel(dtype: Any) -> Kernel:
                 epoch, first = epoch + 1, 0
 
     return Kernel(train_batches)
-
-
-@functools.cache
-def forward_kernel(dtype: Any) -> Kernel:
-    load_sample = sample_loader(dtype)
-
-    def forward(
-        memory: Floats, calls: Array, rows: int, ports: Ports, places: Array, thetas: Floats,
-        x: Floats, t: Floats, weight: Floats, y: Floats, totals: Floats,
-    ) -> None:  # fmt: skip
-        """Given targets, it adds each θ's errors to its totals. Else it writes the outputs y."""
-        keep_loops_rolled()
-        for network in range(len(thetas)):
-            for p in range(len(places)):
-                memory[places[p]] = thetas[network, p]
-            for first in range(0, len(x), rows):
-                n = min(rows, len(x) - first)
-                for row in range(n):
-                    load_sample(ports, row, x, t, first + row)
-                for call in range(len(calls)):
-                    run(calls, call, memory, totals)
-                for k in range(y.shape[1]):
-                    for row in range(n):
-                        y[first + row, k] = ports.results[k, row]
-                for k in range(t.shape[1]):
-                    total = totals[network, k]
-                    for row in range(n):
-                        error = ports.results[k, row]
-                        total += weight[first + row] * error if len(weight) else error
-                    totals[network, k] = total
-
-    return Kernel(forward)

@@ -88,4 +88,4 @@ class Block:
 
     def ones(self, V: int) -> list[Floats]:
         """The parts that must be set to 1 before the block is used."""
-        return [*(h[:, V - 1] for h in self.one_and_h), self.last_inputs[0], self.weight]
+        return [*(h[:, V - 1] for h in self.one_and_h), self.last_inputs[0]]

@@ -31,12 +31,8 @@ class Planner:
     def forward(self, n: int) -> Calls:
         """Equations (13) and (14) for the block's first n samples, up to the last layer's o."""
         block, sizes, V = self.block, self.sizes, self.V
-        activate = products.activating(ACTIVATIONS[self.architecture.activation])
         for l in range(1, self.L):
-            bias, w = self.w[l - 1][0], self.w[l - 1][1 : 1 + sizes[l - 1]]
-            below = block.h[l - 1][:n, : sizes[l - 1]]
-            h, slopes = block.h[l][:n], block.delta[l][:n]
-            yield from self.product(activate, below, w, bias, h, slopes)
+            yield from self.hidden_layer(l, n)
 
         terms, across = 1 + sizes[-2], rounded_up(n, V)
         yield self.call(steps.transpose(self.dtype), block.last_inputs[1:], block.h[-1][:across])
@@ -45,6 +41,13 @@ class Planner:
         yield from self.product(
             products.store, w, inputs[:, :across], block.zeros[0, :across], block.last_o[:, :across]
         )
+
+    def hidden_layer(self, l: int, n: int) -> Calls:
+        block, below = self.block, self.sizes[l - 1]
+        activate = products.activating(ACTIVATIONS[self.architecture.activation])
+        bias, w = self.w[l - 1][0], self.w[l - 1][1 : 1 + below]
+        h, slopes = block.h[l][:n], block.delta[l][:n]
+        yield from self.product(activate, block.h[l - 1][:n, :below], w, bias, h, slopes)
 
     def outputs(self, n: int) -> Calls:
         """Equation (15), into the block's results."""
