@@ -63,7 +63,8 @@ def outputs(architecture: Architecture, theta: Floats, x: Floats) -> Floats:
 def checked_outputs(
     architecture: Architecture, theta: Floats, x: Floats, bounds: Floats
 ) -> tuple[Floats, bool]:
-    return outputs(architecture, theta, x), all_within(x.ravel(), bounds)
+    # Uncompiled there are no Lanes, so the caller must look for itself.
+    return outputs(architecture, theta, x), not jit.DISABLED and all_within(x, bounds)
 
 
 def jacobian(architecture: Architecture, theta: Floats, x: Floats) -> Floats:

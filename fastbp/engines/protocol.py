@@ -59,7 +59,7 @@ class Engine(Protocol):
     def checked_outputs(
         self, architecture: Architecture, theta: Floats, x: Floats, bounds: Floats
     ) -> tuple[Floats, bool]:
-        """Also whether all of x is within the bounds, which is best seen while x is in the cache.
+        """Also whether x is known to be within the bounds. That is seen while x is in the cache.
 
         `bounds` has a row of lower and a row of upper ones, in which the I inputs may repeat.
         """

@@ -2,12 +2,14 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fastbp import engines
+from fastbp.base.alignment import aligned_zeros
 from fastbp.base.blockwise import BLOCK_ROWS, BLOCK_TERMS, Blockwise, blocks
 from fastbp.base.errors import warn
 from fastbp.base.resources import usable_cores
@@ -47,7 +49,7 @@ def predict(network: "Network", x: Floats, name: str | None) -> Floats:
             return within
 
         ordinary = all(_in_blocks(len(x), forward, size))
-    if not ordinary:
+    if len(x) and not ordinary:
         _check_inputs(network, x)
     return y
 
@@ -140,7 +142,7 @@ def _ordinary_bounds(network: "Network") -> Floats:
 
 @functools.lru_cache(maxsize=64)
 def _bounds(ranges: bytes, I: int) -> Floats:
-    """Two rows, in which the I inputs repeat often enough to fill many vectors."""
+    """Two rows, in which the I inputs repeat until they fill whole vectors."""
     largest = np.finfo(np.float64).max
     low, high = (
         np.frombuffer(ranges).reshape(I, 2).T if ranges else np.outer([-1, 1], [largest] * I)
@@ -148,7 +150,10 @@ def _bounds(ranges: bytes, I: int) -> Floats:
     with np.errstate(over="ignore"):
         margin = FAR_OUTSIDE * (high - low) + 1e-9 * np.abs(high)
         bounds = np.clip([low - margin, high + margin], -largest, largest)
-    return np.tile(bounds, max(1, 512 // I))
+    repeats = 16 // math.gcd(I, 16) * max(1, 256 // math.lcm(I, 16))
+    repeated = aligned_zeros(2, repeats * I)
+    repeated[:] = np.tile(bounds, repeats)
+    return repeated
 
 
 def _check_inputs(network: "Network", x: Floats) -> None:

@@ -1,30 +1,17 @@
 """Getting Lanes out of arrays of floats and back, inside kernels."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, type_callable
 from numba.np.arrayobj import populate_array
 
-from fastbp.base.samples import Floats
 from fastbp.engines.architecture import as_matrix
 from fastbp.engines.compiler.grid import INDEX, Grid, Value, storage
 from fastbp.engines.compiler.lanes import Lanes, grid_of, value_of
-
-ALIGNMENT = 256  # bytes, which is the size of the widest vector in any Lanes
-
-
-def aligned_zeros(*shape: int, dtype: Any = np.float64) -> Floats:
-    """Zeros that may be viewed as Lanes."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    spare = np.zeros(size + ALIGNMENT, np.uint8)
-    skip = -spare.ctypes.data % ALIGNMENT
-    return spare[skip : skip + size].view(dtype).reshape(shape)
 
 
 def lanes_of(floats: types.Type, rows: Any, columns: Any) -> Lanes | None:

@@ -43,7 +43,7 @@ def checked_outputs(
     architecture: Architecture, theta: Floats, x: Floats, bounds: Floats
 ) -> tuple[Floats, bool]:
     if _homework_predicts(architecture):
-        return homework.outputs(architecture, theta, x), all_within(x.ravel(), bounds)
+        return homework.outputs(architecture, theta, x), all_within(x, bounds)
     return general_forward.checked_outputs(architecture, theta, x, bounds)
 
 

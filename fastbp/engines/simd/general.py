@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from fastbp.base.alignment import aligned_zeros
 from fastbp.base.blockwise import Blockwise
 from fastbp.base.samples import Floats
 from fastbp.engines import layers
 from fastbp.engines.architecture import Architecture
-from fastbp.engines.compiler.lane_arrays import aligned_zeros
 from fastbp.engines.compiler.processor import vector_length
 from fastbp.engines.job import Job, Slice
 from fastbp.engines.protocol import Data, Group

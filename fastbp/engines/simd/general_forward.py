@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fastbp.base.samples import Floats
-from fastbp.engines.architecture import Architecture, as_matrix
+from fastbp.engines.architecture import Architecture
 from fastbp.engines.bounds import NO_BOUNDS, within
 from fastbp.engines.compiler.jit import Kernel
 from fastbp.engines.primitives import Array
@@ -92,7 +92,7 @@ def _kernel(dtype: Any) -> Kernel:
                         ports.t[k, row] = t[first + row, k]
                 for call in range(len(calls)):
                     run(calls, call, memory, totals)
-                inside &= within(as_matrix(block, 1, block.size)[0], bounds)
+                inside &= within(block, bounds)
 
                 for k in range(y.shape[1]):
                     for row in range(len(block)):

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from fastbp.base.alignment import aligned_zeros
 from fastbp.base.blockwise import Blockwise
 from fastbp.base.samples import Floats
 from fastbp.engines.architecture import Architecture
-from fastbp.engines.compiler.lane_arrays import aligned_zeros
 from fastbp.engines.compiler.processor import VECTOR_BYTES
 from fastbp.engines.job import Job, Slice
 from fastbp.engines.protocol import Data, Group

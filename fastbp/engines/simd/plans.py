@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastbp.base.alignment import aligned_zeros
 from fastbp.base.samples import Floats
 from fastbp.engines.architecture import Architecture, as_matrix
 from fastbp.engines.compiler import njit
-from fastbp.engines.compiler.lane_arrays import aligned_zeros, put_tile, tile
+from fastbp.engines.compiler.lane_arrays import put_tile, tile
 from fastbp.engines.compiler.processor import vector_length
 from fastbp.engines.simd.memory import Block, Memory, weight_matrices, weight_places
 from fastbp.engines.simd.planning import Planner

@@ -9,9 +9,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from fastbp.base.alignment import aligned_zeros
 from fastbp.engines.compiler import njit
 from fastbp.engines.compiler.grid import Value
-from fastbp.engines.compiler.lane_arrays import aligned_zeros, pointer_to
+from fastbp.engines.compiler.lane_arrays import pointer_to
 from fastbp.engines.job import Flag
 from fastbp.engines.primitives import Array
 
