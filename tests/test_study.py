@@ -89,3 +89,23 @@ def test_the_command_on_a_table(fastbp_command):
         == ("time by batch size", "simd", "8")
     ]
     assert np.median(mine) == result["ns_per_sample"]["simd"]["8"]
+
+
+@pytest.mark.parametrize(
+    ("full", "named"),
+    [
+        ([5.0, 5.1, 5.2], "batch of 8 and full batch, level within the noise:"),
+        ([4.0, 4.1, 4.2], "full batch:"),
+    ],
+)
+def test_no_batch_size_is_named_fastest_within_the_noise(full, named):
+    repeats = {1: [20.0, 21.0, 22.0], 8: [5.1, 5.2, 5.3], 64: full}
+    timings = [
+        Timing("batch size", contender, 2, 64, B, nanoseconds)
+        for contender in ("simd", "loops", "matmul")
+        for B, nanoseconds in repeats.items()
+    ]
+    curves = [Curve(0, np.arange(2), np.arange(2.0), np.array([2.0, 1.0]))]
+    learning = [Learning(1, 0.1, curves)]
+    found = Study("mul", "t", Architecture((2, 2, 1)), 2, 64, timings, learning, [])
+    assert dict(found.conclusions())["Fastest epoch"].startswith(named)

@@ -50,8 +50,8 @@ def train(group: Group, data: Data, epochs: Slice, pool: Blockwise) -> Floats:
         baton, counters = zeros(rounds, tiles, plan.rows * plan.networks), new_counters(threads)
         samples = [n // batches * D + n % batches * B for n in (first, end)]
         # The snapshots of the epochs that end among these batches.
-        before = np.count_nonzero(epochs.snapshot_rows[: first // batches] >= 0)
-        recorded = slice(before, np.count_nonzero(epochs.snapshot_rows[: end // batches] >= 0))
+        rows = epochs.snapshot_rows
+        recorded = slice(*(int(rows[: n // batches].max(initial=-1)) + 1 for n in (first, end)))
         corrections = own_corrections(group, threads)
 
         def run_thread(thread: int) -> None:

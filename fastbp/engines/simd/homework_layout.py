@@ -38,7 +38,8 @@ def tile_shape(networks: int, N: int, B: int, dtype: Any) -> tuple[int, int]:
     # So a small network uses narrower vectors if they need less padding.
     if B <= 4 and N <= 32:
         return rows, min(columns, 4 if 0 < N % 8 <= 4 else 8)
-    return rows, min(columns, 8) if N <= 8 else columns
+    columns = min(columns, 8) if N <= 8 else columns
+    return min(rows, columns), columns  # summing over j transposes a tile, square by square
 
 
 def one_network_a_lane(architecture: Architecture, networks: int, columns: int) -> Share:

@@ -76,20 +76,24 @@ def compiling(study: Study) -> style.Picture:
     paybacks = [study.payback(compilation, "matmul") for compilation in study.compilations]
     epochs = np.geomspace(1, 100 * max([10, *filter(math.isfinite, paybacks)]), 200)
     for name, (colour, marker) in LOOKS.items():
-        seconds = (
-            dict(study.compilations).get(name, 0)
-            + epochs * study.D * study.by_batch_size(name)[B] * 1e-9
-        )
+        compiled = dict(study.compilations).get(name, 0)
+        seconds = compiled + epochs * study.D * study.by_batch_size(name)[B] * 1e-9
+        # Only the compiling and one epoch's time were measured, so only that point is marked.
         axes.plot(
-            epochs, seconds, color=colour, marker=marker, markevery=25, label=CONTENDERS[name]
+            epochs,
+            seconds,
+            "--",
+            color=colour,
+            marker=marker,
+            markevery=[0],
+            label=CONTENDERS[name],
         )
     if math.isfinite(paybacks[-1]):
         axes.axvline(paybacks[-1], color=style.INK, linestyle=":", label="simd overtakes @")
     style.log_scale(axes, "x")
     style.log_scale(axes, "y")
-    style.label(
-        axes, f"From an empty cache, {study.mode_name(B)}", "epochs", "compiling and training (s)"
-    )
+    title = f"From an empty cache, {study.mode_name(B)}: points measured, dashes extrapolated"
+    style.label(axes, title, "epochs", "compiling and training (s)")
     picture.legend(loc="lower center", ncols=3, frameon=False)
     return picture
 

@@ -23,6 +23,7 @@ CSV_HEADER = (
     "eta", "epoch", "seconds", "validation_loss",
 )  # fmt: skip
 MARGIN = 1.1  # the common goal is this much above the worst batch size's lowest loss
+NOISE = 1.05  # a processor's clock drifts by about this factor from one measurement to the next
 
 
 class Timing(NamedTuple):
@@ -51,17 +52,23 @@ class Learning(NamedTuple):
     curves: list[Curve]
 
     @property
-    def lowest_loss(self) -> float:
-        return statistics.median_low(float(curve.validation_loss.min()) for curve in self.curves)
+    def lowest_losses(self) -> list[float]:
+        return [float(curve.validation_loss.min()) for curve in self.curves]
 
-    def cost_of(self, loss: float) -> tuple[float, float]:
-        """The median epochs and seconds until the validation loss is `loss`; inf if it never is."""
+    @property
+    def lowest_loss(self) -> float:
+        return statistics.median_low(self.lowest_losses)
+
+    def costs_of(self, loss: float) -> list[tuple[float, float]]:
+        """Each curve's epochs and seconds until its validation loss is `loss`; inf if never."""
         costs = []
         for curve in self.curves:
             there = np.flatnonzero(curve.validation_loss <= loss)[:1]
             costs += [(float(curve.epochs[k]), float(curve.seconds[k])) for k in there]
-        costs = sorted(costs) + [(math.inf, math.inf)] * len(self.curves)
-        return costs[(len(self.curves) - 1) // 2]
+        return costs + [(math.inf, math.inf)] * (len(self.curves) - len(costs))
+
+    def cost_of(self, loss: float) -> tuple[float, float]:
+        return statistics.median_low(self.costs_of(loss))
 
 
 class Compilation(NamedTuple):
@@ -108,10 +115,11 @@ class Study:
     def conclusions(self) -> list[tuple[str, str]]:
         """(question, answer) pairs."""
         simd, matmul = self.by_batch_size("simd"), self.by_batch_size("matmul")
-        first, quickest = min(simd), min(simd, key=simd.__getitem__)
+        first = min(simd)
+        repeats = {t.B: t.nanoseconds for t in self.timings if t[:2] == ("batch size", "simd")}
         rows = [(
             "Fastest epoch",
-            f"{self.mode_name(quickest)}: {simd[quickest]:.3g} ns a sample in simd, "
+            f"{self._leaders(repeats)}: {min(simd.values()):.3g} ns a sample in simd, "
             f"against {simd[first]:.3g} {self.mode_name(first)}",
         )]  # fmt: skip
         ends = [
@@ -128,10 +136,9 @@ class Study:
                 f"{_digits(1e3 * seconds)} ms, {epochs:,.0f} epochs at η = {mode.eta:g}; "
                 f"lowest loss {_digits(mode.lowest_loss)}",
             ))  # fmt: skip
-        soonest = min(self.learning, key=lambda mode: mode.cost_of(self.goal)[1])
-        lowest = min(self.learning, key=lambda mode: mode.lowest_loss)
-        rows.append(("Fastest to that loss", self.mode_name(soonest.B)))
-        rows.append(("Lowest loss", self.mode_name(lowest.B)))
+        times = {mode.B: [s for _, s in mode.costs_of(self.goal)] for mode in self.learning}
+        rows.append(("Fastest to that loss", self._leaders(times)))
+        rows.append(("Lowest loss", self._leaders({m.B: m.lowest_losses for m in self.learning})))
         for compilation in self.compilations:
             plain, numpy = (_epochs(self.payback(compilation, r)) for r in ("uncompiled", "matmul"))
             rows.append((
@@ -140,6 +147,18 @@ class Study:
                 f"loops, {numpy} against @ ({self.mode_name(first)})",
             ))  # fmt: skip
         return rows
+
+    def _leaders(self, measured: dict[int, list[float]]) -> str:
+        """The batch size with the lowest median, and all that cannot be told apart from it.
+
+        That is so if the middle halves of their values overlap, or come within the clock's noise.
+        """
+        middles = {B: _middle_half(values) for B, values in measured.items()}
+        best = min(middles.values(), key=statistics.median_low)
+        level = [self.mode_name(B) for B, each in middles.items() if each[0] <= NOISE * best[-1]]
+        if len(level) == 1:
+            return level[0]
+        return f"{', '.join(level[:-1])} and {level[-1]}, level within the noise"
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """Every measured number, under the names in CSV_HEADER."""
@@ -155,6 +174,11 @@ class Study:
                     yield dict(zip(CSV_HEADER, (*known, *point), strict=True))
         for engine, seconds in self.compilations:
             yield {"measurement": "compiling", "contender": engine, "seconds": seconds} | shape
+
+
+def _middle_half(values: list[float]) -> list[float]:
+    quarter = (len(values) + 1) // 4
+    return sorted(values)[quarter : len(values) - quarter]
 
 
 def _digits(value: float) -> str:
