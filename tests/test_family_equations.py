@@ -140,7 +140,7 @@ def test_a_whole_number_as_a_weight_counts_as_that_many_copies(settings):
     x[counts == 0] = 1e6  # these rows must leave no trace, not even in the scaling
     copies = x.repeat(counts, axis=0), t.repeat(counts, axis=0)
     settings = {"epochs": 20, "lam": 1e-3, "engine": "numpy"} | settings
-    weighted = fastbp.train(x, t, (x, t, counts), sample_weight=7.5 * counts, **settings)
+    weighted = fastbp.train(x, t, (x, t, counts), sample_weight=5e307 * counts, **settings)
     copied = fastbp.train(*copies, copies, **settings)
     assert copied.train_loss[-1] < 0.7 * copied.train_loss[0]
     np.testing.assert_allclose(weighted.last.theta, copied.last.theta, atol=1e-5)

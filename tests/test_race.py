@@ -15,3 +15,24 @@ def test_each_eta_keeps_its_best_network_and_the_leaders_go_on():
     assert went_on[range(4), early.argmin(axis=1)].all()
     assert went_on.sum() == 24 and went_on.ravel()[early.argsort(axis=None)[:20]].all()
     assert went_on[0].sum() == 1, "the smallest η is behind, so it has only that one"
+
+
+def test_networks_that_join_late_must_pass_the_same_bar():
+    """The targets are noisy, so the grid grows towards larger λ, but only once networks overfit."""
+    rng = np.random.default_rng(0)
+    x, t = rng.normal(size=(60, 5)), rng.normal(size=60)
+    for seed in range(4):
+        t += x[:, 0] ** 2 / 4
+        runs = fastbp.search(x, t, epochs=256, starts=4, seed=seed).runs
+        early = np.array([run.validation_loss[:18].min() for run in runs])
+        went_on = np.array([run.ended_at > 17 for run in runs])
+        dropped = np.array([run.status == "dropped" for run in runs]) & ~went_on
+        spared = (early[went_on] > early[dropped].min()).sum()
+        assert spared <= len({run.settings.eta for run in runs})
+
+
+def test_only_networks_of_the_winning_architecture_are_averaged():
+    data = smooth_data(60, 2)
+    found = fastbp.search(*data, data, hidden=[8, 9], eta=0.005, lam=0, starts=4, average=4)
+    assert {run.settings.layers for run in found.members} == {found.best.settings.layers}
+    assert found.best.network.hidden == 4 * found.best.settings.hidden
