@@ -12,20 +12,26 @@ from fastbp.engines import NAMES, simd
 from fastbp.engines.architecture import Architecture
 from fastbp.engines.job import Slice
 from fastbp.engines.protocol import Data, Group
-from fastbp.engines.simd import team
+from fastbp.engines.simd import signals, team
 
 
-@pytest.mark.parametrize("threads", [2, 3, 5])
+@pytest.mark.parametrize(("threads", "looks"), [(2, 50_000), (2, 1), (3, 1), (5, 200)])
 @pytest.mark.parametrize("layers", [(150,), (70, 33)], ids=str)
-def test_threads_may_join_and_leave_at_any_batch(monkeypatch, layers, threads):
-    """A team goes by the clock, and may never use its threads. Here it is made to."""
+def test_threads_may_join_and_leave_at_any_batch(monkeypatch, layers, threads, looks):
+    """A team goes by the clock, and may never use its threads. Here it is made to.
+
+    With few looks, ordinary waits count as stalls, and the threads give up again and again.
+    """
+    monkeypatch.setattr(signals, "FEWEST_LOOKS", looks)
+    monkeypatch.setattr(signals, "LOOKS_A_SECOND", 0)
     rng, used = np.random.default_rng(threads), set()
 
     def work(self, batches, run, pool):
         cuts = np.unique([0, batches, *rng.integers(batches, size=4)]).tolist()
         for number, (first, end) in enumerate(itertools.pairwise(cuts)):
             used.add(count := 1 if number % 3 == 1 else self.threads)
-            run(first, end, count)
+            while first < end:
+                first = run(first, end, count)
 
     monkeypatch.setattr(team.Team, "work", work)
     x = rng.normal(size=(1501, 9))
@@ -45,6 +51,7 @@ def test_a_team_uses_its_threads_only_while_they_pay(monkeypatch, together, most
 
     def run(first, end, threads):
         now[0] += (end - first) * batch * (together if threads > 1 else 1) + 0.1 * (first == 0)
+        return end
 
     team.Team(2, 3 * batch).work(batches, run, Blockwise(2))
     assert now[0] < most * batches * batch

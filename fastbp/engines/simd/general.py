@@ -38,19 +38,20 @@ def train(group: Group, data: Data, epochs: Slice, pool: Blockwise) -> Floats:
     snapshots = np.empty((epochs.snapshot_rows.max() + 1, len(theta)), dtype)
     weight = np.empty(0, dtype) if data.weight is None else data.weight
 
-    def run(first: int, end: int, threads: int) -> None:
-        counters = new_counters(threads + len(plan.alone.calls))
-        corrections = own_corrections(group, threads)
+    def run(first: int, end: int, threads: int) -> int:
+        counters = new_counters(threads + len(plan.alone.calls), plan.team.estimate)
+        corrections, reached = own_corrections(group, threads), [end] * threads
 
         def run_thread(thread: int) -> None:
             program = plan.programs[thread] if threads > 1 else plan.alone
             job = Job(epochs, snapshots, moments, corrections[thread])
-            training_kernel(dtype)(
+            reached[thread] = training_kernel(dtype)(
                 memory, theta, program, ports[thread], aligned_zeros(16),
                 data.x, data.t, weight, B, job, first, end, thread, threads, counters,
             )  # fmt: skip
 
         pool.together(run_thread, threads)
+        return reached[0]
 
     plan.team.work(len(epochs.rates) * math.ceil(D / B), run, pool)
     for padded, flat in copies:

@@ -15,7 +15,7 @@ from fastbp.engines.optimizers import count_step
 from fastbp.engines.primitives import Array
 from fastbp.engines.simd.calls import keep_loops_rolled, run
 from fastbp.engines.simd.plans import Ports, input_loader
-from fastbp.engines.simd.signals import announce, wait_for
+from fastbp.engines.simd.signals import announce, begin_batch, gives_up_after, wait_for
 from fastbp.engines.simd.steps import FACTORS, NEXT_SAMPLES, RATE
 
 
@@ -37,8 +37,8 @@ def training_kernel(dtype: Any) -> Kernel:
         memory: Floats, theta: Floats, program: Program, ports: Ports, scalars: Floats,
         x: Floats, t: Floats, weight: Floats, B: int, job: Job,
         first_batch: int, end_batch: int, thread: int, threads: int, counters: Array,
-    ) -> None:  # fmt: skip
-        """Batches are counted through the whole slice. An empty `weight` stands for ones.
+    ) -> int:  # fmt: skip
+        """Returns the batch that it came to. An empty `weight` stands for ones.
 
         Counter n < threads holds the steps that thread n has taken. The others hold, for each
         piece of the gradient, the blocks that have been added to it.
@@ -50,6 +50,7 @@ def training_kernel(dtype: Any) -> Kernel:
         epoch, first = job.slice.first + epoch, first * B
         blocks, pieces = 0, sections[rows, 2] - sections[rows, 1]
         for step in range(1, end_batch - first_batch + 1):
+            begin_batch(counters, thread, step)
             for call in range(1, after_step):
                 run(calls, call, memory, scalars)
             order, last, turn = job.slice.orders[order_of(job, epoch)], min(first + B, D), 0
@@ -69,7 +70,7 @@ def training_kernel(dtype: Any) -> Kernel:
                         run(calls, sections[n, 1] + piece, memory, scalars)
                         announce(counters, threads + piece, blocks + 1)
                 if interrupted(job):
-                    return
+                    return first_batch
                 first, blocks, turn = first + n, blocks + 1, 0 if turn + 1 == threads else turn + 1
 
             scalars[RATE], scalars[NEXT_SAMPLES] = schedule(job, epoch), min(B, D - last or D)
@@ -85,5 +86,8 @@ def training_kernel(dtype: Any) -> Kernel:
                 if thread == 0:
                     record(job, epoch, theta)
                 epoch, first = epoch + 1, 0
+            if gives_up_after(counters, step):
+                return first_batch + step
+        return end_batch
 
     return Kernel(train_batches)

@@ -45,30 +45,36 @@ def train(group: Group, data: Data, epochs: Slice, pool: Blockwise) -> Floats:
     eta, lam = zeros(2, columns)
     eta[:count], lam[:count] = group.eta, group.lam
 
-    def run(first: int, end: int, threads: int) -> None:
+    def snapshots_before(batch: int) -> int:
+        return int(epochs.snapshot_rows[: batch // batches].max(initial=-1)) + 1
+
+    def run(first: int, end: int, threads: int) -> int:
         shares, (rounds, tiles) = plan.shares[threads], plan.rounds_and_tiles(threads)
-        baton, counters = zeros(rounds, tiles, plan.rows * plan.networks), new_counters(threads)
+        baton = zeros(rounds, tiles, plan.rows * plan.networks)
+        counters, reached = new_counters(threads, plan.team.estimate), [end] * threads
         samples = [n // batches * D + n % batches * B for n in (first, end)]
-        # The snapshots of the epochs that end among these batches.
-        rows = epochs.snapshot_rows
-        recorded = slice(*(int(rows[: n // batches].max(initial=-1)) + 1 for n in (first, end)))
         corrections = own_corrections(group, threads)
 
         def run_thread(thread: int) -> None:
             entries, places, units, size = shares[thread]
             theta, moments = zeros(size * columns), zeros(M, size * columns)
             theta[places], moments[:, places] = group.theta[:, entries], all_moments[..., entries]
-            job = Job(epochs, zeros(recorded.stop, size * columns), moments, corrections[thread])
+            job = Job(
+                epochs, zeros(snapshots_before(end), size * columns), moments, corrections[thread]
+            )
             o1 = zeros(rounds, tiles, units, plan.rows * columns)
-            plan.kernel(
+            sample = plan.kernel(
                 theta.reshape(size, columns), data.x, data.t, eta, lam, B, relu_output, job,
                 kernels.Scratch(zeros(size, columns), o1, baton),
                 kernels.Relay(thread, threads, counters), *samples,
             )  # fmt: skip
             group.theta[:, entries], all_moments[..., entries] = theta[places], moments[:, places]
+            reached[thread] = sample // D * batches + sample % D // B
+            recorded = slice(snapshots_before(first), snapshots_before(reached[thread]))
             snapshots[recorded, :, entries] = job.snapshots[recorded].take(places, axis=1)
 
         pool.together(run_thread, threads)
+        return reached[0]
 
     plan.team.work(len(epochs.rates) * batches, run, pool)
     return snapshots

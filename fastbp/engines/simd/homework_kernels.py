@@ -24,7 +24,7 @@ from fastbp.engines.job import Job, interrupted, order_of, record, schedule
 from fastbp.engines.optimizers import apply_optimizer
 from fastbp.engines.primitives import Array, Number, if_negative
 from fastbp.engines.simd.sample_lanes import fill, row_numbers, wide_index
-from fastbp.engines.simd.signals import announce, wait_for
+from fastbp.engines.simd.signals import announce, begin_batch, gives_up_after, wait_for
 from fastbp.engines.simd.stepping import stepping
 
 BLOCK = 32  # samples in a number when only the forward pass runs
@@ -72,7 +72,7 @@ def fetch_ahead(x: Array, t: Array, order: Array, position: int, count: int) -> 
 def sample_by_sample(
     theta: Array, x: Array, t: Array, order: Array, eta: Number, lam: Number, B: int,
     relu_output: bool, job: Job, scratch: Scratch, relay: Relay,
-) -> None:  # fmt: skip
+) -> tuple[int, bool]:  # fmt: skip
     """An epoch of plain descent at batch size 1: each weight steps as its gradient appears."""
     net, o1 = named_parts(theta, x.shape[1]), scratch.o1[0, 0]
     steps = stepping(net, eta, lam)
@@ -81,15 +81,16 @@ def sample_by_sample(
         o2 = forward(net, x, d, o1, fill(scratch.baton, net.b3[0]))
         loops.backward(net, steps, x, d, o1, loops.output_delta(o2, t[d, 0], relu_output))
         if interrupted(job):
-            return
+            break
+    return len(order), False
 
 
 @njit
 def tile_by_tile(
     theta: Array, x: Array, t: Array, order: Array, eta: Number, lam: Number, B: int,
     relu_output: bool, job: Job, scratch: Scratch, relay: Relay,
-) -> None:  # fmt: skip
-    """An epoch for any batch size and optimizer."""
+) -> tuple[int, bool]:  # fmt: skip
+    """An epoch for any batch size and optimizer. Returns the samples done, and whether to stop."""
     (gradient, o1, baton), (thread, threads, counters), stop = scratch, relay, job.slice.stop
     net, grad = named_parts(theta, x.shape[1]), named_parts(gradient, x.shape[1])
     rows, later_threads = len(wide_index(baton, None, 0, 1)), threads - 1 - thread
@@ -98,7 +99,8 @@ def tile_by_tile(
         last = min(first + B, len(order))
         for p in range(len(theta)):
             gradient[p] = loops.penalty_gradient(theta[p], lam, last - first)
-        going_forward, going_back, behind = first, first, ahead
+        going_forward, going_back, behind, batch = first, first, ahead, ahead
+        begin_batch(counters, thread, batch)
         while going_back < last:
             # A thread keeps a round ahead for each thread that the baton has yet to pass.
             while going_forward < last and ahead - behind <= later_threads:
@@ -124,10 +126,13 @@ def tile_by_tile(
                 loops.backward(net, grad, x, d, o1[slot, tile], baton[slot, tile])
                 going_back += rows
             if interrupted(job):
-                return
+                return first, True
         apply_optimizer(job, theta, gradient)
         for p in range(len(theta)):
             theta[p] = loops.descend(theta[p], gradient[p], eta)
+        if gives_up_after(counters, batch):
+            return last, True
+    return len(order), False
 
 
 @functools.cache
@@ -140,8 +145,8 @@ def training_kernel(
     def train(
         weights: Floats, x: Floats, t: Floats, etas: Floats, lams: Floats, B: int,
         relu_output: bool, plain: Job, room: Scratch, relay: Relay, begin: int, end: int,
-    ) -> None:  # fmt: skip
-        """It trains on the samples from `begin` to `end`, counted through the whole slice."""
+    ) -> int:  # fmt: skip
+        """Samples are counted through the whole slice. Returns the one that it came to."""
         D, P = len(x), len(weights)
         theta = view(weights, 1, columns, (P,))
         eta, lam = view(etas, 1, networks, (1,))[0], view(lams, 1, networks, (1,))[0]
@@ -157,16 +162,19 @@ def training_kernel(
             plain.bias_correction,
         )
         samples, targets = as_matrix(x, D, inputs or x.shape[1]), as_matrix(t, D, 1)
-        epoch, end, begin = job.slice.first + begin // D, end - begin // D * D, begin % D
-        while end > 0 and not interrupted(job):
-            order = job.slice.orders[order_of(job, epoch), begin:end]
+        epoch, first = job.slice.first + begin // D, begin % D
+        while begin < end and not interrupted(job):
+            order = job.slice.orders[order_of(job, epoch), first : first + end - begin]
             rate = eta * schedule(job, epoch)
-            one_epoch(
+            count, giving_up = one_epoch(
                 theta, samples, targets, order, rate, lam, B, relu_output, job, scratch, relay
             )
-            if end >= D:
+            if first + count == D:
                 record(job, epoch, theta)
-            epoch, begin, end = epoch + 1, 0, end - D
+            epoch, first, begin = epoch + 1, 0, begin + count
+            if giving_up:
+                break
+        return begin
 
     return Kernel(train)
 

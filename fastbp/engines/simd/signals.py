@@ -16,15 +16,21 @@ from fastbp.engines.compiler.lane_arrays import pointer_to
 from fastbp.engines.job import Flag
 from fastbp.engines.primitives import Array
 
-# A wait is mostly over in a microsecond, far sooner than a sleeping thread could wake. After this
-# many looks it is not, and the thread that is waited for may be in need of this very core.
-LOOKS_BEFORE_YIELDING = 50_000
+# A wait is mostly over in a microsecond, far sooner than a sleeping thread could wake. One that
+# lasts longer than a whole batch would is a stall: the thread that is waited for has no core.
+LOOKS_A_SECOND, FEWEST_LOOKS, MOST_STALLS = 2e9, 50_000, 8
+# The last three counters say how many looks make a stall, how many stalls there have been, and
+# after which batch the threads will give up.
+PATIENCE, STALLS, FINAL_BATCH = -3, -2, -1
 _YIELD = "SwitchToThread" if sys.platform == "win32" else "sched_yield"
 
 
-def new_counters(count: int) -> Array:
+def new_counters(count: int, batch_seconds: float) -> Array:
     """Each lies in cache lines of its own, so that writing one does not disturb the others."""
-    return aligned_zeros(count, 16, dtype=np.int64)
+    counters = aligned_zeros(count + 3, 16, dtype=np.int64)
+    counters[PATIENCE, 0] = max(FEWEST_LOOKS, LOOKS_A_SECOND * batch_seconds)
+    counters[FINAL_BATCH, 0] = -1
+    return counters
 
 
 @njit
@@ -33,8 +39,22 @@ def wait_for(counters: Array, n: int, value: int, stop: Flag) -> None:
     looks = 0
     while _read(counters, n) < value and not stop[0]:
         looks += 1
-        if looks > LOOKS_BEFORE_YIELDING:
-            _yield_core()
+        if looks == counters[PATIENCE, 0]:
+            counters[STALLS, 0] += 1
+        if looks >= counters[PATIENCE, 0]:
+            _yield_core()  # it may be the very one that the other thread needs
+
+
+@njit
+def begin_batch(counters: Array, thread: int, batch: int) -> None:
+    """The first thread decides for all. The others cannot end the batch without hearing from it."""
+    if thread == 0 and counters[STALLS, 0] >= MOST_STALLS:
+        counters[FINAL_BATCH, 0] = batch
+
+
+@njit
+def gives_up_after(counters: Array, batch: int) -> bool:
+    return counters[FINAL_BATCH, 0] == batch
 
 
 @intrinsic

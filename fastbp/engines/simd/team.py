@@ -44,25 +44,30 @@ class Team:
     stint: float = SHORTEST_STINT
     resting_until: float = 0.0
 
-    def work(self, batches: int, run: Callable[[int, int, int], None], pool: Blockwise) -> None:
-        """`run(first, end, threads)` trains on those batches with that many threads."""
+    def work(self, batches: int, run: Callable[[int, int, int], int], pool: Blockwise) -> None:
+        """`run(first, end, threads)` trains on those batches, which are counted through the slice.
+
+        It returns the batch that it came to, since threads that keep stalling give up early.
+        """
         if self.threads == 1:
             run(0, batches, 1)
             return
         done = 0
-        while done < batches and not pool.stop[0]:
+        while done < batches:
             if timing := self.stints >= self.next_timing:
                 self.next_timing = 8 * self.stints or 1
             seconds = SHORTEST_STINT / 2 if timing else self.stint
             each = self.seconds_alone if self.stints > 1 else self.estimate
             count = min(batches - done, max(1, round(seconds / each)))
-            began, alone = time.perf_counter(), count * each
-            together = not timing and began > self.resting_until and alone > WORTH_WAKING
-            run(done, done + count, self.threads if together else 1)
+            began = time.perf_counter()
+            together = not timing and began > self.resting_until and count * each > WORTH_WAKING
+            count = run(done, done + count, self.threads if together else 1) - done
             done, ended, self.stints = done + count, time.perf_counter(), self.stints + 1
+            if pool.stop[0]:
+                return
             if not together:
                 self.seconds_alone = min(self.seconds_alone, (ended - began) / count)
-            elif (lost := ended - began - alone) > 0:
+            elif (lost := ended - began - count * each) > 0:
                 self.stint, self.resting_until = SHORTEST_STINT, ended + SITTING_OUT * lost
             else:
                 self.stint = min(2 * self.stint, LONGEST_STINT)
