@@ -51,6 +51,11 @@ def test_xor_names_the_cause_and_its_advice_solves_it(fastbp_command, options, c
     assert mended["solved"] and "diagnosis" not in mended
 
 
+def test_a_run_that_was_stopped_early_is_told_so(fastbp_command):
+    diagnosis = fastbp_command(f"run xor --stop-after 3 {QUIETLY}")["diagnosis"]
+    assert "stopped at epoch 3. Try it without --stop-after" in diagnosis
+
+
 def test_the_winning_start_with_two_epochs_needs_more_epochs(fastbp_command):
     alone = winner(fastbp_command(f"run xor --seed 11 {QUIETLY}"))
     result = fastbp_command(f"{alone} --epochs 2 {QUIETLY}")

@@ -137,7 +137,7 @@ def test_a_model_can_be_trained_further(fastbp_command):
         ("run sine --size 0", 2, "D must be"),
         ("run spirals --size 999999999", 2, "too many samples"),
         ("run xor --activation relu,tan", 2, "activation must be"),
-        ("run sine --output softmax", 2, "linear output"),
+        ("run mul --output softmax", 2, "linear output"),
         ("run mul --target x", 2, "only to a table"),
         ("run mul -M 10", 2, "only 361 pairs"),
         ("run mul -D 0", 2, "D must be"),

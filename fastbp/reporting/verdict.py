@@ -47,11 +47,12 @@ def _diagnosis(outcome: Outcome) -> list[str]:
     if outcome.network.edits:
         return [f"{failure} with the edited equations. `fastbp check` shows how they differ."]
     if not remedy:
-        return [f"{failure}, and no other η, λ or number of epochs that fastbp tried does better."]
+        hint = "" if exact else " The samples may be too noisy, or too few."
+        return [f"{failure}, and none of the changes that fastbp tried helps.{hint}"]
     causes = "; and because ".join(_cause(outcome, name, value) for name, value in remedy.items())
     options = " ".join(as_options({name: v for name, v in remedy.items() if v is not None}))
     ways = [f"with {options}"] if options else []
-    ways += [f"without --{name}" for name, value in remedy.items() if value is None]
+    ways += [f"without --{name.replace('_', '-')}" for name, value in remedy.items() if value is None]
     result = "reaches a solution" if exact else "learns"
     return [
         f"{failure}, because {causes}.",
@@ -71,6 +72,8 @@ def _cause(outcome: Outcome, name: str, better: Any) -> str:
             return f"T is too small: it takes more than {counted(settings.epochs, 'epoch')}"
         case "lam":
             return f"λ is too large: at {settings.lam:g} the penalty holds the weights back"
+        case "stop_after" | "patience":
+            return f"T is too small: training was stopped at epoch {best.ended_at:,}"
         case "average":
             return "the average takes in networks that failed"
         case "layers" | "hidden" if not settings.layers:

@@ -11,13 +11,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from fastbp.base.errors import Interrupted
+from fastbp.engines.losses import LOSSES
 from fastbp.training.defaults import resolve_search
 from fastbp.training.run import Diverged, Run
 from fastbp.training.searching import Search
-from fastbp.workflows.problems import Problem
+from fastbp.workflows.problems import Goal, Problem
 from fastbp.workflows.solving import solve
 
 SEARCHED_APART = ("activation", "optimizer", "batch_size")
+QUANTITIES = (Goal.WHOLE_NUMBERS, Goal.CLOSE_FIT)
 
 
 @dataclass
@@ -50,7 +52,12 @@ def compare(
         given | dict(zip(apart, row, strict=True)) for row in itertools.product(*apart.values())
     ]
     for case in cases:  # a bad combination is refused before any training
-        resolve_search(case, problem.preset)
+        output = resolve_search(case, problem.preset)[0].output
+        if problem.goal in QUANTITIES and not LOSSES[output].squared:
+            raise ValueError(
+                f"a {output} output is for classes, and the targets of {problem.name} are "
+                "quantities; use the linear output"
+            )
     varied = ("layers" if name == "hidden" else name for name in lists if len(set(lists[name])) > 1)
     comparison = Comparison([], tuple(varied))
 

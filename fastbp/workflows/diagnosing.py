@@ -30,6 +30,11 @@ SOLVED_BELOW, SOLVED_BELOW_CROSS_ENTROPY = 1e-6, 1e-2
 FAILED_ABOVE, MENDED_BELOW, EARLY_GAINS = 0.7, 0.5, 0.1
 FAR_TOO_SMALL = 10  # a merely larger η that succeeds may have jumped out of a local minimum by luck
 MOST_WORK = 10**9  # samples × weights, in an experiment with more epochs than the problem's default
+# Besides η, λ, T and the starts. If the user changed one of these, its default is tried.
+OTHER_SUSPECTS = (
+    "stop_after", "patience", "layers", "activation", "output", "spread", "scale", "batch_size",
+    "decay",
+)  # fmt: skip
 
 
 def solved_below(run: Run) -> float:
@@ -85,17 +90,18 @@ class Experiments:
         count = len(self.found.starts_like_best())
         starts = {"starts": max(usual_starts, 4 * count)} if exact else {}
         no_penalty = {"lam": 0.0} if "lam" in self.given and settings.lam else {}
-        network = {
+        others = {
             name: usual[name]
-            for name in ("layers", "activation", "output", "spread")
+            for name in OTHER_SUSPECTS
             if self._is_given(name) and settings[name] != usual[name]
         }
         if len(self.found.members) > 1:
             yield {"average": 1}
-        if min(settings.layers, default=0) < 2 and "layers" in network:
+        if min(settings.layers, default=0) < 2 and "layers" in others:
             yield {"layers": usual.layers}
         if all(run.dead_from_the_start for run in self.found.starts_like_best()):
             yield starts or {"starts": 8 * count}
+        yield {name: None for name in ("stop_after", "patience") if name in others}
         yield no_penalty
         eta = self.better_eta({})
         if eta and eta["eta"] < settings.eta:
@@ -109,8 +115,8 @@ class Experiments:
         if enough and (eta := self.better_eta(enough)) and eta["eta"] < settings.eta:
             yield eta | enough
         yield starts
-        yield from ({name: value} for name, value in network.items())
-        rest = no_penalty | enough | (starts if count < usual_starts else {}) | network
+        yield from ({name: value} for name, value in others.items())
+        rest = no_penalty | enough | (starts if count < usual_starts else {}) | others
         if everything := self.better_eta(rest) | rest:
             yield self._fewest(everything)
 
@@ -118,8 +124,8 @@ class Experiments:
         """Without each change that the others succeed without."""
         if self._success(changes):
             for name in reversed(list(changes)):
-                others = {key: value for key, value in changes.items() if key != name}
-                changes = others if self._success(others) else changes
+                fewer = {key: value for key, value in changes.items() if key != name}
+                changes = fewer if self._success(fewer) else changes
         return changes
 
     def better_eta(self, changes: Changes) -> Changes:

@@ -11,7 +11,8 @@ from fastbp.workflows.problems.problem import Goal, Problem
 PRESET: Preset = (
     When().use(hidden=2, scale=False, starts=128, drop=False, lam=Axis((0.0, 1e-4))),
     When(activation=("relu",)).use(output="relu"),
-    When(activation=("tanh", "sigmoid")).use(starts=32),  # these cannot die, so most starts succeed
+    # With no relu that could die, a large share of the starts succeeds.
+    When(activation=("tanh", "sigmoid"), output=("linear", "sigmoid", "softmax")).use(starts=32),
     # Cross-entropy falls for ever, so a search would go on to an η at which few starts succeed.
     When(output=("sigmoid", "softmax"), optimizer=("gd",)).use(eta=[0.1, 0.3, 1.0]),
     When(optimizer=("lm",)).use(starts=16, epochs=20),
