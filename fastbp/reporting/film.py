@@ -16,10 +16,10 @@ from matplotlib.colors import to_hex, to_rgb
 from PIL import Image
 
 from fastbp.base.samples import Floats, Samples
-from fastbp.engines import edits
+from fastbp.engines import vectorized
 from fastbp.model.network import Network
 from fastbp.reporting.figures import classes, fitted, plane, style
-from fastbp.training.replay import milestone_weights
+from fastbp.training.replay import milestone_weights, twin_follows
 from fastbp.training.run import Run
 
 SURFACE_SIDE, CURVE_SIDE, UNIT_SIDE = 72, 320, 24  # pixels; the browser smooths them
@@ -74,7 +74,7 @@ def of(run: Run, x: Floats, t: Floats) -> Film | None:
         fit=_strip(_share(y, heights), network.inputs, colours),
         dots=_dots(samples.thinned(MOST_DOTS), box, heights, colours),
         ranges=[list(map(style.number, ends)) for ends in [*box, heights][:2]],
-        layers=_hidden_units(networks, box),
+        layers=_hidden_units(networks, box) if twin_follows(run) else [],
         curves=curves,
         loss_range=loss_range,
     )
@@ -83,8 +83,6 @@ def of(run: Run, x: Floats, t: Floats) -> Film | None:
 def _hidden_units(networks: list[Network], box: Floats) -> list[Layer]:
     """Each unit's h, on one scale through all frames, so that its growth can be seen."""
     architecture = networks[0].architecture
-    if set(networks[0].edits) & set(edits.LOOPS_FILES):  # the lines below would not follow an edit
-        return []
     most = min(MOST_IN_A_LAYER, max(1, MOST_UNITS // max(1, len(architecture.layers))))
     points = plane.grid(box, UNIT_SIDE if len(box) == 2 else 2 * UNIT_SIDE)
     frames = []
@@ -92,7 +90,7 @@ def _hidden_units(networks: list[Network], box: Floats) -> list[Layer]:
         for network in networks:
             h, own = points, []
             for layer in network.layers[:-1]:
-                h = architecture.functions.activation(h @ layer.w.T + layer.b)
+                h = vectorized.on_arrays(architecture.functions.activation, h @ layer.w.T + layer.b)
                 own.append(h[:, :most].T)
             frames.append(own)
     colours, layers = _palette(colormaps[style.DIVERGING]), []

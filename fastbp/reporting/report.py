@@ -5,11 +5,11 @@ from collections.abc import Mapping
 
 from PIL import Image
 
-from fastbp.engines import edits
 from fastbp.model.columns import input_names
 from fastbp.reporting import departures, figures, film, page, telling, training_loss
 from fastbp.reporting.figures.style import Picture, as_png
 from fastbp.reporting.verdict import verdict
+from fastbp.training.replay import twin_follows
 from fastbp.training.run import Run
 from fastbp.training.searching import Search
 from fastbp.workflows.comparing import Comparison
@@ -37,9 +37,8 @@ def pictures(outcome: Outcome) -> dict[str, Picture]:
         runs = telling.contenders(outcome.comparison)
         drawn["losses.png"] = figures.losses(runs)
         drawn["fits.png"] = figures.fits(runs, *training)
-    # The gradients come from the NumPy twin, which knows nothing of edited loops.
-    as_shipped = not set(network.edits) & set(edits.LOOPS_FILES)
-    if as_shipped and any(len(run.settings.layers) > 1 for run in runs.values()):
+    deep = any(len(run.settings.layers) > 1 for run in runs.values())
+    if deep and all(map(twin_follows, runs.values())):
         drawn["gradients.png"] = figures.gradients(runs, *training)
     if "batch_size" in varied and all(run.settings.method.USES_ETA for run in runs.values()):
         drawn["steps.png"] = figures.steps(runs, *training)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from fastbp.model.equation_check import describe_edits
-from fastbp.reporting.wording import as_options
+from fastbp.reporting.wording import as_options, percent
 from fastbp.tables.names import counted
 from fastbp.training.searching.failure_causes import SOLVED, cause_of_failure
 from fastbp.workflows.diagnosing import solved_below
@@ -11,11 +11,12 @@ from fastbp.workflows.outcome import Outcome
 from fastbp.workflows.problems import Goal
 
 SENTENCES = {  # each is told if the outcome has that measure
-    "test_accuracy": "{test_accuracy:.1%} of the generalization samples are in the right class.",
+    "test_accuracy": "{test_accuracy} of the generalization samples are in the right class.",
     "test_rmse": "Generalization RMSE {test_rmse:.4g}, largest error {largest_error:.4g}.",
-    "exact_share": "{exact_share:.1%} of the outputs are right after rounding.",
+    "exact_share": "{exact_share} of the outputs are right after rounding.",
     "mean_rmse": "The mean has an RMSE of {mean_rmse:.4g}, and a linear fit {linear_rmse:.4g}.",
 }
+SHARES = ("test_accuracy", "exact_share")
 UNLUCKY_STARTS = {
     "dead from the start": "the output relu was off on every sample from the start, so no "
     "gradient flows and no η can help",
@@ -32,7 +33,12 @@ def verdict(outcome: Outcome) -> list[str]:
     measures, network = outcome.measures, outcome.network
     lines = [f"{describe_edits(network.architecture)}."] if network.edits else []
     if outcome.problem.goal is not Goal.EXACT_SOLUTION:
-        lines += [text.format_map(measures) for name, text in SENTENCES.items() if name in measures]
+        shares = {name: percent(measures[name]) for name in SHARES if name in measures}
+        lines += [
+            text.format_map(measures | shares)
+            for name, text in SENTENCES.items()
+            if name in measures
+        ]
     elif not outcome.failed:
         causes = measures["starts"]
         others = ", ".join(f"{name}: {count}" for name, count in causes.items() if name != SOLVED)
@@ -52,7 +58,9 @@ def _diagnosis(outcome: Outcome) -> list[str]:
     causes = "; and because ".join(_cause(outcome, name, value) for name, value in remedy.items())
     options = " ".join(as_options({name: v for name, v in remedy.items() if v is not None}))
     ways = [f"with {options}"] if options else []
-    ways += [f"without --{name.replace('_', '-')}" for name, value in remedy.items() if value is None]
+    ways += [
+        f"without --{name.replace('_', '-')}" for name, value in remedy.items() if value is None
+    ]
     result = "reaches a solution" if exact else "learns"
     return [
         f"{failure}, because {causes}.",

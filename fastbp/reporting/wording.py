@@ -30,6 +30,11 @@ def setting_words(name: str, value: Any) -> str:
     return f"{name.replace('_', ' ')} {typed_value(value)}"
 
 
+def percent(share: float) -> str:
+    """Only the whole is called 100%."""
+    return f"{share if share == 1 else min(share, 0.999):.1%}"
+
+
 def with_and(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from fastbp.base.blockwise import Blockwise
 from fastbp.base.samples import Floats
-from fastbp.engines import vectorized
+from fastbp.engines import edits, vectorized
 from fastbp.model.network import Network
 from fastbp.training.data import PreparedData
 from fastbp.training.history import milestones
@@ -53,12 +53,19 @@ def milestone_weights(run: Run, x: ArrayLike, t: ArrayLike) -> dict[int, Floats]
     return dict(sorted(known.items()))
 
 
+def twin_follows(run: Run) -> bool:
+    """Whether NumPy code can look inside this run's networks: not if it ran edited loops."""
+    return not set(run.last.edits) & set(edits.LOOPS_FILES)
+
+
 def gradient_sizes(run: Run, x: ArrayLike, t: ArrayLike) -> tuple[list[int], Floats]:
     """Some epochs, and at each of them the size of each layer's gradient: epochs × layers.
 
     The size is the root mean square of ∂E_d/∂w over the layer's weights and over some samples d,
     without the penalty and in the units of training.
     """
+    if not twin_follows(run):
+        raise ValueError("the gradients come from the NumPy twin, which ignores edited loops")
     data, architecture = _prepared(run, x, t), run.architecture
     thetas = milestone_weights(run, x, t)
     x, t, _ = data.training.take(slice(None, None, -(-data.rows // GRADIENT_SAMPLES)))

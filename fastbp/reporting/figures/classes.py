@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from fastbp.base.samples import Floats, Samples
 from fastbp.model.network import Network
 from fastbp.reporting.figures import plane, style
+from fastbp.reporting.wording import percent
 
 MARKERS = "o^sDv"
 MOST_CLASSES = 20  # in a confusion matrix or a legend; the rarest are left out or pooled
@@ -100,7 +101,7 @@ def confusion(
 def matrix(
     axes: Axes, true: np.ndarray, predicted: np.ndarray, labels: Sequence[Any], title: str
 ) -> None:
-    title += f": {np.mean(true == predicted):.1%} of {len(true):,} right"
+    title += f": {percent(np.mean(true == predicted))} of {len(true):,} right"
     kept = _commonest(true, len(labels))
     names = [_label(labels[k], k, longest=10) for k in kept] + ["others"] * (
         len(kept) < len(labels)
