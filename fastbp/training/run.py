@@ -132,6 +132,12 @@ class Run:
     def divergence(self) -> str:
         """What happened to a diverged run, and what to try."""
         advice = "" if self.settings.scale else ", or turn scaling on"
+        if edited := edits.followed(self.architecture, self.settings.engine):
+            return (
+                f"training diverged at epoch {self.ended_at:,} with the edited "
+                f"{' and '.join(edited)}; `fastbp check` shows whether the edit follows the "
+                "equations, and if it does, try a smaller eta"
+            )
         if not (self.ended_at and self.safer_eta):
             return f"the loss overflows; try smaller starting weights or lam{advice}"
         return (
