@@ -1,29 +1,39 @@
-"""fastbp as a scikit-learn regressor. It needs the extra `sklearn`."""
+"""fastbp as a scikit-learn regressor and classifier. They need the extra `sklearn`."""
 
-from typing import Any
+from concurrent.futures import Executor
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastbp.base.errors import import_extra
-from fastbp.base.samples import Floats, refuse_masked
-from fastbp.model.columns import Column
+from fastbp.base import checks
+from fastbp.base.errors import import_extra, warn
+from fastbp.base.samples import Floats, as_weights, refuse_masked
+from fastbp.model import frames
+from fastbp.model.ensemble import user_data
+from fastbp.model.ensemble.fields import Field
+from fastbp.model.ensemble.table_model import TableModel
+from fastbp.model.network import Network
+from fastbp.model.targets import as_labels
+from fastbp.tables.names import counted, listed
 from fastbp.workflows import fitting
+from fastbp.workflows.fitting import continuing, relations
+from fastbp.workflows.fitting.relations import Key
 
 import_extra("sklearn", "sklearn")
-from sklearn.base import BaseEstimator, RegressorMixin  # noqa: E402
-from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E402
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin  # noqa: E402
+from sklearn.utils import validation  # noqa: E402
+from sklearn.utils.multiclass import check_classification_targets  # noqa: E402
+
+__all__ = ["BackpropClassifier", "BackpropRegressor"]
 
 
-class BackpropRegressor(RegressorMixin, BaseEstimator):
-    """A small network, or the mean of several, that scales and tunes itself.
-
-    The parameters are those of `fastbp.search`; None means the default for tables, and for `eta`
-    and `lam` that they are estimated. `random_state`, if it is set, takes the place of `seed`.
-
-    After `fit`, `network_` is the model, a `fastbp.Network`. `settings_` are those of its leading
-    network, and `loss_curve_` holds that network's training loss at the epochs `loss_epochs_`.
-    """
+class _Backprop(BaseEstimator):
+    model_: TableModel
+    network_: Network | TableModel
+    loss_curve_: list[float]
+    loss_epochs_: list[float]
+    _runs: Any  # what `partial_fit` goes on from
 
     def __init__(
         self,
@@ -37,6 +47,8 @@ class BackpropRegressor(RegressorMixin, BaseEstimator):
         epochs: int | None = None,
         batch_size: int | str | None = None,
         optimizer: str | None = None,
+        beta2: float | None = None,
+        decay: float | None = None,
         schedule: str | None = None,
         starts: int | None = None,
         average: int | None = None,
@@ -49,6 +61,8 @@ class BackpropRegressor(RegressorMixin, BaseEstimator):
         threads: int | None = None,
         seed: int | None = None,
         random_state: Any = None,
+        split: str | None = None,
+        time: str | int | None = None,
     ) -> None:
         self.hidden = hidden
         self.layers = layers
@@ -59,6 +73,8 @@ class BackpropRegressor(RegressorMixin, BaseEstimator):
         self.epochs = epochs
         self.batch_size = batch_size
         self.optimizer = optimizer
+        self.beta2 = beta2
+        self.decay = decay
         self.schedule = schedule
         self.starts = starts
         self.average = average
@@ -71,28 +87,210 @@ class BackpropRegressor(RegressorMixin, BaseEstimator):
         self.threads = threads
         self.seed = seed
         self.random_state = random_state
+        self.split = split
+        self.time = time
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> "BackpropRegressor":
-        target = getattr(y, "name", None)
-        refuse_masked(X, "X")  # scikit-learn would drop the mask, and fit what it hides
-        refuse_masked(y, "y")
-        x, t = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
+    def fit(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None, *, executor: Executor | None = None, progress: Any = None,
+    ) -> Self:  # fmt: skip
+        """Rows with the same value in `groups` are never held out from one another.
+
+        `executor` trains the networks elsewhere, and `progress` is called with the share done.
+        """
+        relation = self._related(self._first_rows(X, y, sample_weight), groups)
+        report = progress or (lambda share: None)
+        found = fitting.fit(relation.rows, self._settings(), executor=executor, progress=report)
+        return self._keep(found, relation)
+
+    def _partial_fit(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None, classes: Any
+    ) -> Self:
+        if not hasattr(self, "model_"):
+            rows = self._first_rows(X, y, sample_weight, classes)
+            relation = relations.relate(rows, random=True, inputs=_names(rows))
+            self._keep(found := continuing.begin(relation.rows, self._settings()), relation)
+            self._runs = found.runs
+            return self
+        rows = self._rows(self.model_.columns, self._matrix(X), y, sample_weight)
+        more = continuing.go_on(self.model_, self._runs, rows, self._settings())
+        is_plain = self.network_ is not self.model_
+        self.model_, self._runs = more.model, more.runs
+        self.network_ = more.runs[0][0].last if is_plain else more.model
+        self.loss_curve_.append(float(more.runs[0][0].train_loss[-1]))
+        self.loss_epochs_.append(self.loss_epochs_[-1] + 1)
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+    def _targets(self, y: Any) -> Floats:
+        """Rows × targets; for classes, each row's place among them."""
+        raise NotImplementedError
+
+    def _learn_classes(self, labels: Any) -> None:
+        """Called before `_targets` when fitting begins."""
+
+    def _settings(self) -> dict[str, Any]:
         settings = self.get_params()
+        del settings["split"], settings["time"]
         if isinstance(state := settings.pop("random_state"), np.random.RandomState):
             settings["seed"] = state.randint(2**31)
         elif state is not None:
             settings["seed"] = state
-        run = fitting.fit_all_rows(x, t, **settings)
+        return {name: value for name, value in settings.items() if value is not None}
 
-        self.network_, self.settings_ = run.network, run.settings
-        self.loss_curve_, self.loss_epochs_ = run.train_loss[1:].tolist(), run.epochs[1:].tolist()
-        if hasattr(self, "feature_names_in_"):
-            self.network_.columns = tuple(Column(name) for name in self.feature_names_in_)
-        if isinstance(target, str):
-            self.network_.target = target
+    def _checked(self, X: Any, first: bool) -> Any:
+        """scikit-learn checks the shape and the names. The cells are ours to read."""
+        refuse_masked(X, "X")
+        if not (frames.is_frame(X) and len(X.shape) == 2 and all(X.shape)):
+            cells = np.array(X, object) if isinstance(X, list | tuple) else X
+            X = validation.check_array(
+                cells, accept_sparse=True, dtype=None, ensure_all_finite=False, estimator=self
+            )
+        return validation.validate_data(self, X, reset=first, skip_check_array=True)
+
+    def _matrix(self, X: Any) -> Floats:
+        validation.check_is_fitted(self)
+        return user_data.as_matrix(
+            self._checked(X, first=False), self.model_.columns, self._columns
+        )
+
+    def _first_rows(self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> fitting.Rows:
+        if y is None:
+            name = type(self).__name__
+            raise ValueError(f"{name} requires y to be passed, but the target y is None")
+        X = self._checked(X, first=True)
+        self._learn_classes(y if classes is None else classes)
+        fields = user_data.find_fields(X)
+        return self._rows(
+            fields, user_data.as_matrix(X, fields, range(len(fields))), y, sample_weight
+        )
+
+    def _rows(
+        self, fields: tuple[Field, ...], x: Floats, y: Any, sample_weight: Any
+    ) -> fitting.Rows:
+        refuse_masked(y, "y")  # scikit-learn would drop the mask, and fit what it hides
+        t = self._targets(y)
+        validation.check_consistent_length(x, t)
+        names = list(getattr(y, "columns", [getattr(y, "name", None)]))
+        if not all(isinstance(name, str) and name for name in names) or len(names) != t.shape[1]:
+            names = ["t"] if t.shape[1] == 1 else [f"t{k + 1}" for k in range(t.shape[1])]
+        classes = as_labels(self.classes_.tolist()) if hasattr(self, "classes_") else None
+        weight = as_weights(sample_weight, len(t), "sample_weight")
+        return fitting.Rows(fields, x, t, tuple(names), np.arange(len(t)), classes, weight)
+
+    def _related(self, rows: fitting.Rows, groups: ArrayLike | None) -> relations.Relation:
+        group = time = None
+        if groups is not None:
+            labels = validation.column_or_1d(np.asarray(groups, object))
+            validation.check_consistent_length(rows.x, labels)
+            group = Key("groups", user_data.as_codes(labels))
+        if self.time is not None:
+            names = [field.name for field in rows.fields]
+            c = names.index(self.time) if self.time in names else self.time
+            is_known = c in range(len(names)) and not rows.fields[int(c)].categories
+            checks.require(is_known, "time", self.time, "a column of dates or numbers")
+            time = Key(names[int(c)], rows.x[:, int(c)])
+        is_random = self.split is not None and bool(checks.one_of("split", self.split, ["random"]))
+        return relations.relate(rows, group, time, is_random)
+
+    def _keep(self, found: fitting.Fit, relation: relations.Relation) -> Self:
+        self.model_, self.network_, self.settings_ = found.model, found.saved, found.settings
+        self.split_, self._columns = relation.description, relation.columns
+        self._runs = None
+        trained = found.curve.epochs > 0
+        self.loss_curve_ = found.curve.train_loss[trained].tolist()
+        self.loss_epochs_ = found.curve.epochs[trained].tolist()
+        for note in relation.notes:
+            warn(note)
+        if found.left_out:
+            warn(
+                f"left out {counted(len(found.left_out), 'row')} whose target is far from all "
+                f"others; counted from 0: {listed(found.left_out)}"
+            )
         return self
 
-    def predict(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self)
-        refuse_masked(X, "X")
-        return self.network_.predict(validate_data(self, X, dtype=np.float64, reset=False))
+
+class BackpropRegressor(RegressorMixin, _Backprop):
+    """Predicts one quantity or several from a table, with nothing to scale, encode or tune.
+
+    By default the model is a mix of many networks. Naming any setting of `fastbp.search` but
+    `epochs`, `dtype`, `engine`, `threads` and `seed` asks for a network of one's own instead.
+    `random_state`, if it is set, takes the place of `seed`. `time` names the column that orders the
+    rows, and `split="random"` says that no rows are related. docs/fitting.md tells more.
+
+    After `fit`, `model_` is a `fastbp.TableModel`. `network_` is the same, or a `fastbp.Network` if
+    one can hold it. `settings_` are those of the leading network, and `loss_curve_` holds its
+    training loss at the epochs `loss_epochs_`. `split_` says how rows were held out.
+    """
+
+    def partial_fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Train for one more epoch, on these rows. Without an earlier `fit`, it is one network."""
+        return self._partial_fit(X, y, sample_weight, None)
+
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        """With `return_std`, also the deviation of a new observation from each prediction."""
+        x = self._matrix(X)
+        return self.model_.predict_matrix(x, return_std)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def _targets(self, y: Any) -> Floats:
+        t = validation.check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
+        return t.reshape(len(t), -1)
+
+
+class BackpropClassifier(ClassifierMixin, _Backprop):
+    """Tells classes apart from a table. Its parameters and attributes are BackpropRegressor's."""
+
+    def partial_fit(
+        self, X: Any, y: ArrayLike, classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:  # fmt: skip
+        """As BackpropRegressor's. The first call takes all `classes`, in case `y` lacks some."""
+        is_later = classes is not None and hasattr(self, "model_")
+        if is_later and not np.array_equal(np.unique(classes), self.classes_):  # type: ignore[arg-type]
+            raise ValueError(f"`classes` is not the same as at first, {self.classes_.tolist()}")
+        return self._partial_fit(X, y, sample_weight, classes)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Rows × `classes_`."""
+        x = self._matrix(X)
+        return self.model_.predict_matrix(x)
+
+    def predict(self, X: Any) -> np.ndarray:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def _learn_classes(self, labels: Any) -> None:
+        self.classes_ = np.unique(_labels(labels, warn=False))
+        if len(self.classes_) < 2:
+            raise ValueError(f"there is only one class to learn, {self.classes_.tolist()[0]!r}")
+
+    def _targets(self, y: Any) -> Floats:
+        labels = _labels(y, warn=True)
+        if (unknown := ~np.isin(labels, self.classes_)).any():
+            raise ValueError(
+                f"y has the label {labels[unknown].tolist()[0]!r}, not one of classes_"
+            )
+        return np.searchsorted(self.classes_, labels).astype(float)[:, None]
+
+
+def _labels(y: Any, warn: bool) -> np.ndarray:
+    labels = validation.check_array(y, dtype=None, ensure_2d=False, input_name="y")
+    labels = validation.column_or_1d(labels, warn=warn)
+    check_classification_targets(labels)
+    return labels
+
+
+def _names(rows: fitting.Rows) -> frozenset[str]:
+    return frozenset(field.name for field in rows.fields)

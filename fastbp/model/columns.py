@@ -16,6 +16,7 @@ _CONTROLS = {*map(chr, [*range(0x20), *range(0x7F, 0xA0)]), "\u200b", "\ufeff"} 
 INVISIBLE = {ord(control): " " if control.isspace() else None for control in _CONTROLS}
 # fastbp's CSV files have these apostrophes so that a spreadsheet keeps text as text.
 _GUARDS = re.compile(r"(?:^|(?<=[;\t\r\n]))'+")
+ID_NAME = re.compile(r"(.+[ _.-])?(?i:id)|.*[a-z]I[Dd]")  # `id`, `customer_id`, `CustomerId`
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,14 @@ def checked_classes(labels: Any) -> Classes:
     return tuple(plain)
 
 
+def as_labels(values: list[Any]) -> Classes:
+    """Any distinct values as classes. Those that a model file has no label for become text."""
+    try:
+        return checked_classes(values)
+    except ValueError:
+        return checked_classes(map(str, values))
+
+
 def as_matrix(t: np.ndarray, output: str, classes: Classes | None, name: str = "t") -> Floats:
     """D×K. A label becomes a row of zeros with a 1 at its class."""
     if classes and t.ndim == 1:

@@ -125,10 +125,13 @@ def _checked(
         ranges = column_ranges(data.x)
     if not np.isfinite(ranges).all():
         require_finite(data.x, prefix + "x")
-    largest = max(np.abs(ranges).max(), data.t.max(), -data.t.min())
-    if largest > LARGEST_VALUE["float64" if settings.scale else settings.dtype]:
-        raise ValueError(f"the data holds {largest:.3g}, too large to square; change its units")
+    require_squarable(ranges, data.t, "float64" if settings.scale else settings.dtype)
     return data, ranges
+
+
+def require_squarable(ranges: Floats, t: Floats, dtype: str = "float64") -> None:
+    if (largest := max(np.abs(ranges).max(), t.max(), -t.min())) > LARGEST_VALUE[dtype]:
+        raise ValueError(f"the data holds {largest:.3g}, too large to square; change its units")
 
 
 def _check_together(training: Data, validation: Data | None, settings: Settings) -> None:

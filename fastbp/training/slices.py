@@ -23,8 +23,7 @@ def advance(
     data: PreparedData, group: list[Learner], until: int, stop: Flag, threads: int, seconds: float
 ) -> list[Learner]:
     """Train networks that differ only in η, λ and start, to epoch `until` or for `seconds`."""
-    if other := [name for name, value in data.equations.items() if edits.LOADED[name] != value]:
-        raise ValueError(f"a worker has another version of {other[0]}; give all the same fastbp")
+    require_same_equations(data.equations)
     deadline, wanted = time.perf_counter() + seconds, None
     # A network that diverges overflows. That is noticed in its loss, and is no cause for a warning.
     with np.errstate(all="ignore"), Blockwise(threads, stop) as pool:
@@ -38,6 +37,11 @@ def advance(
             if ended > deadline:
                 break
     return group
+
+
+def require_same_equations(equations: dict[str, str]) -> None:
+    if other := [name for name, value in equations.items() if edits.LOADED[name] != value]:
+        raise ValueError(f"a worker has another version of {other[0]}; give all the same fastbp")
 
 
 def train_slice(

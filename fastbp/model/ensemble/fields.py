@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fastbp.base.samples import Floats
+from fastbp.base.samples import Floats, by_column
 from fastbp.model.columns import Column, Vocabulary, tidied
 from fastbp.model.ensemble import dates
 
@@ -40,26 +40,25 @@ class Field(Column):
         return dates.shown(value) if self.date_order else f"{value + 0.0:.10g}"
 
 
-def keep_seen_categories(
-    fields: Sequence[Field], x: Floats, training: np.ndarray
-) -> tuple[tuple[Field, ...], Floats]:
-    """The fields with only the categories of the `training` rows, and x with codes to match."""
-    narrowed, copied = list(fields), False
+def with_seen_categories(fields: Sequence[Field], x: Floats) -> tuple[Field, ...]:
+    """The fields with only those categories that x has."""
+    narrowed = list(fields)
     for c, field in enumerate(fields):
-        if not field.categories:
-            continue
-        codes = x[training, c]
-        seen = np.unique(codes[codes >= 0]).astype(int)
-        if 0 < len(seen) < len(field.categories):
-            x, copied = x if copied else x.copy(), True
-            new_codes = np.full(len(field.categories), UNSEEN)
-            new_codes[seen] = np.arange(len(seen))
-            known = x[:, c] >= 0
-            x[known, c] = new_codes[x[known, c].astype(int)]
+        if field.categories and len(seen := np.unique(x[x[:, c] >= 0, c].astype(int))):
             narrowed[c] = replace(field, categories=tuple(field.categories[k] for k in seen))
-    return tuple(narrowed), x
+    return tuple(narrowed)
+
+
+def recoded(x: Floats, old: Sequence[Field], new: Sequence[Field]) -> Floats:
+    """x, for the same columns with other lists of categories."""
+    changed = [c for c, field in enumerate(new) if field != old[c]]
+    x = x.copy() if changed else x
+    for c in changed:
+        known = x[:, c] >= 0
+        x[known, c] = new[c].read(old[c].categories)[x[known, c].astype(int)]
+    return x
 
 
 def ranges_of(x: Floats) -> Floats:
     """Each column's least and greatest value, C×2. Both are 0 for a column of nothing but gaps."""
-    return np.nan_to_num(np.stack([np.fmin.reduce(x), np.fmax.reduce(x)], axis=1))
+    return np.nan_to_num(np.stack([by_column(np.fmin, x), by_column(np.fmax, x)], axis=1))

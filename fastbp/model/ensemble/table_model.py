@@ -61,12 +61,7 @@ class TableModel:
 
         `return_std` adds the deviation of a new observation, in the same shape.
         """
-        x = user_data.as_matrix(x, self.columns)
-        if causes := outside.find(self.columns, self.ranges, x):
-            rows = np.count_nonzero(np.any(list(causes.values()), axis=0))
-            warn(f"extrapolating in {rows:,} of {len(x):,} rows: {'; '.join(list(causes)[:3])}")
-        y = _flat_if_one(self.forward(x))
-        return (y, _flat_if_one(self.deviations(x))) if return_std else y
+        return self.predict_matrix(user_data.as_matrix(x, self.columns), return_std)
 
     def classify(self, x: Any) -> np.ndarray:
         """The likeliest label for each row."""
@@ -102,6 +97,13 @@ class TableModel:
         return cls(**file.arguments(content))
 
     # The methods from here on take the matrix that fields.py describes.
+
+    def predict_matrix(self, x: Floats, return_std: bool = False) -> Any:
+        if causes := outside.find(self.columns, self.ranges, x):
+            rows = np.count_nonzero(np.any(list(causes.values()), axis=0))
+            warn(f"extrapolating in {rows:,} of {len(x):,} rows: {'; '.join(list(causes)[:3])}")
+        y = _flat_if_one(self.forward(x))
+        return (y, _flat_if_one(self.deviations(x))) if return_std else y
 
     def forward(self, x: Floats) -> Floats:
         """D×K. No row's result depends on the other rows."""

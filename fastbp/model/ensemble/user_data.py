@@ -34,20 +34,20 @@ def find_fields(data: Any) -> tuple[Field, ...]:
     )
 
 
-def as_matrix(data: Any, fields: Sequence[Field]) -> Floats:
-    """A DataFrame's columns are matched by name, and an array's by position."""
+def as_matrix(data: Any, fields: Sequence[Field], positions: Sequence[int] = ()) -> Floats:
+    """Unless the fields' `positions` are given, a DataFrame's columns are matched by name."""
     data, C = _frame_or_array(data), len(fields)
-    if isinstance(data, np.ndarray):
+    if not positions and isinstance(data, np.ndarray):
         if data.ndim < 2 and C in (1, data.size):  # one column's values, or one row
             data = data.reshape(-1, C)
         if data.ndim != 2 or data.shape[1] != C:
             raise ValueError(f"x has shape {data.shape}, but the model takes (rows, {C})")
-        positions = list(range(C))
-    else:
+        positions = range(C)
+    elif not positions:
         data, positions = frames.matched(data, fields)
 
-    are_numbers = isinstance(data, np.ndarray) and data.dtype.kind in "iuf"
-    if are_numbers and not any(field.categories for field in fields):
+    are_numbers = isinstance(data, np.ndarray) and data.dtype.kind in "iuf" and data.shape[1] == C
+    if are_numbers and not any(field.categories or field.date_order for field in fields):
         x = as_floats(data, "x", finite=False)
     else:
         limits.require_memory("the table, as numbers,", 8 * len(data) * C)
@@ -61,6 +61,12 @@ def as_matrix(data: Any, fields: Sequence[Field]) -> Floats:
         row, c = np.argwhere(np.isinf(x))[0]
         raise ValueError(f"the column {fields[c].name!r} has an infinite value in row {row}")
     return x
+
+
+def as_codes(values: np.ndarray) -> Floats:
+    """A number for each different value, and NaN for a gap."""
+    texts, codes = _texts(values)
+    return np.where(np.array(texts, object) == "", np.nan, np.arange(len(texts)))[codes]
 
 
 def _frame_or_array(data: Any) -> Any:

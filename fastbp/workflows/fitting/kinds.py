@@ -1,0 +1,73 @@
+"""The kinds of network that the default model mixes, and how long each one trains.
+
+They differ on purpose: no one kind suits every table, and their errors partly cancel.
+docs/fitting.md has the measurements that they rest on.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+from fastbp.workflows.fitting.inputs import Style
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    style: Style
+    layers: tuple[int, ...]
+    steps: int  # for a table of TYPICAL_ROWS
+    eta: float | None
+    decay: float = 0.0
+    activation: str = "relu"
+    lam: float = 0.0
+    optimizer: str = "adam"
+    # Between rounds the first layer's weights are pulled towards 0: those of a whole column
+    # together, and those of each input together. What training does not hold up vanishes.
+    column_pull: float = 0.0
+    input_pull: float = 0.0
+    spares_the_strong: bool = False  # whether the pull weakens as the weights grow
+    logarithmic: bool = False  # whether it learns the logarithm of the targets
+
+
+SMOOTH = Kind("smooth", Style(), (64, 64), 2000, 0.015, 0.1, "silu", column_pull=0.04)
+COARSE = Kind("coarse", Style(8), (64, 64), 1200, 0.01, 0.2, column_pull=0.04)
+FINE = Kind("fine", Style(96, 600), (64, 64), 1200, 0.004, 0.05)
+SHARP = Kind(
+    "sharp", Style(100, 1000, line=False), (32, 32), 1200, 0.02, 0.2,
+    column_pull=0.05, input_pull=0.16, spares_the_strong=True,
+)  # fmt: skip
+SELECTIVE = Kind(
+    "selective", Style(4, ramp_height=0.5), (64, 64, 64), 1600, 0.008, 0.1,
+    column_pull=0.15, spares_the_strong=True,
+)  # fmt: skip
+LINEAR = Kind("linear", Style(squash=False), (), 400, 0.015, 0.1)
+KINDS = (COARSE, SMOOTH, SHARP, SELECTIVE, FINE, LINEAR)
+
+# For targets with a long tail, which are often products of their causes.
+LOGARITHMIC_KINDS = tuple(
+    replace(kind, name=f"{kind.name}, of the logarithm", steps=steps, logarithmic=True)
+    for kind, steps in ((SMOOTH, 1000), (COARSE, 800), (LINEAR, 400))
+)
+# For tables with little noise, which Levenberg-Marquardt fits far more closely than Adam.
+EXACT = Kind("exact", Style(squash=False), (16,), 360, None, activation="tanh", optimizer="lm")
+
+TYPICAL_ROWS, TYPICAL_BATCH = 2500, 128
+MOST_WORK = 1.2e12  # rows × weights, for all networks of a fit together
+
+
+def batch_size(D: int) -> int:
+    if D > 10 * TYPICAL_ROWS:
+        return 2 * TYPICAL_BATCH
+    return min(TYPICAL_BATCH, max(32, D // 128 * 16))
+
+
+def samples(kind: Kind, D: int) -> float:
+    """How many rows one network goes through, repeats included."""
+    if D < TYPICAL_ROWS:
+        return kind.steps * batch_size(D) * (D / TYPICAL_ROWS) ** 0.25
+    return kind.steps * TYPICAL_BATCH * math.sqrt(D / TYPICAL_ROWS)
+
+
+def restraint(D: int) -> float:
+    """A factor on decay and pulls. They hold chance patterns back, which fade as rows are added."""
+    return min(1.0, 4.5 * math.sqrt(batch_size(D) / D))

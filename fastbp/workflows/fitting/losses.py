@@ -1,0 +1,29 @@
+"""A table's loss: the mean squared error, added over the targets; or for classes the log loss."""
+
+import numpy as np
+
+from fastbp.base.samples import Floats
+from fastbp.engines import elementary
+from fastbp.engines.vectorized import ordered_sum
+from fastbp.workflows.fitting.rows import Rows
+
+LEAST_PROBABILITY = 1e-15  # also that of a class which the model has never seen
+
+
+def row_losses(outputs: Floats, t: Floats, are_classes: bool) -> Floats:
+    if are_classes:
+        codes = t[:, 0].astype(int)
+        own = np.where(codes >= 0, outputs[np.arange(len(t)), codes], 0.0)
+        return -elementary.log(np.maximum(own, LEAST_PROBABILITY)) + 0.0
+    with np.errstate(over="ignore"):
+        return np.square(outputs - t).sum(axis=1)
+
+
+def mean(losses: Floats) -> float:
+    with np.errstate(over="ignore"):
+        return float(ordered_sum(losses)) / len(losses)
+
+
+def loss(outputs: Floats, rows: Rows) -> float:
+    losses = row_losses(outputs, rows.t, bool(rows.classes))
+    return mean(losses) if rows.weight is None else float(rows.mean(losses))

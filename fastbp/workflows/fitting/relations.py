@@ -1,0 +1,203 @@
+"""Which rows are related, and so must not stand on both sides of a split.
+
+A network that has seen a row's twin, the same patient or the next day merely remembers. Its error
+on that row says little about new ones.
+"""
+
+import re
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fastbp.base.samples import Floats
+from fastbp.model.columns import ID_NAME
+from fastbp.model.ensemble.fields import Field
+from fastbp.tables.names import quoted
+from fastbp.workflows.fitting.rows import Rows
+
+# Names that mean an individual, of whom the next one will be new.
+_INDIVIDUAL = re.compile(
+    r"(patient|subject|subj|participant|person|individual|customer|client|user|student|household"
+    r"|animal|specimen|speaker|session|serial|batch|lot)[ _.-]?(id|no\.?|nr\.?|num|number|code|#)?",
+    re.IGNORECASE,
+)
+FEWEST_IDS, FEWEST_INDIVIDUALS = 20, 8  # with fewer different values, they are categories
+ROWS_A_CATEGORY = 3  # on average; an id with fewer cannot be learned
+NEARLY_EQUAL = 0.1  # the share of an input's variance that may lie within the groups
+FEWEST_TIMES = 5
+LONG_SERIES = 30  # rows an id. Such series, as of shops, are there to be continued in time.
+
+
+class Key(NamedTuple):
+    """A column that the user chose to split by, as numbers with NaN for gaps."""
+
+    name: str
+    values: Floats
+
+
+@dataclass(frozen=True)
+class Relation:
+    rows: Rows  # with their groups and times, and without the columns that only name them
+    columns: list[int]  # which of the original columns remain
+    method: str  # "random", "group" or "time"
+    description: str
+    notes: list[str]
+
+
+def relate(
+    rows: Rows, group: Key | None = None, time: Key | None = None, random: bool = False,
+    inputs: frozenset[str] = frozenset(),
+) -> Relation:  # fmt: skip
+    """Without a `group`, a `time` or `random`, they are found. `inputs` are never taken for ids."""
+    if random and (group or time):
+        raise ValueError("a random split cannot also go by a group or a time; choose one")
+    ids = [c for c, field in enumerate(rows.fields) if field.name not in inputs and _is_id(rows, c)]
+    if not (random or group or time):
+        group, time = _find_keys(rows, ids)
+    rows, columns, notes = _without_ids(rows, ids, group, inputs)
+
+    if time and len(np.unique(time.values[~np.isnan(time.values)])) < 3:
+        raise ValueError(f"{quoted(time.name)} needs at least 3 different times to split by")
+    groups = None if random else _equal_rows(rows)
+    description = "at random" + ", with equal rows kept together" * (groups is not None)
+    if group:
+        groups = _joined(_numbered(group.values), groups)
+        if (count := len(np.unique(groups))) < 3:
+            raise ValueError(f"{quoted(group.name)} needs at least 3 different values to split by")
+        description = f"by {quoted(group.name)}, so that each of its {count:,} groups stays whole"
+    if time:
+        latest = f"holding out the latest by {quoted(time.name)}"
+        description = f"{description}, {latest}" if group else f"in time, {latest}"
+    method = "time" if time else "group" if group else "random"
+    rows = replace(rows, groups=groups, times=time.values if time else None)
+    return Relation(rows, columns, method, description, notes)
+
+
+def _is_id(rows: Rows, c: int) -> bool:
+    field = rows.fields[c]
+    if not (ID_NAME.fullmatch(field.name) or _INDIVIDUAL.fullmatch(field.name)):
+        return len(field.categories) >= FEWEST_IDS and _names_nearly_equal_rows(rows, c)
+    return not field.date_order and not (rows.x[:, c] % 1 > 0).any()
+
+
+def _names_nearly_equal_rows(rows: Rows, c: int) -> bool:
+    """Whether the rows of each category are repeats of one measurement, whatever it is called."""
+    groups = _numbered(rows.x[:, c])
+    sizes, within = np.bincount(groups), []
+    for other in [k for k, field in enumerate(rows.fields) if not field.categories][:20]:
+        values = rows.x[:, other]
+        if 2 * len(sizes) <= len(rows) and not np.isnan(values).any() and (spread := values.var()):
+            means = np.bincount(groups, values) / sizes
+            within.append(np.square(values - means[groups]).mean() / spread)
+    return len(within) > 1 and bool(np.quantile(within, 0.75) < NEARLY_EQUAL)
+
+
+def _find_keys(rows: Rows, ids: list[int]) -> tuple[Key | None, Key | None]:
+    candidates = []
+    for c in ids:
+        name, count = rows.fields[c].name, _numbered(rows.x[:, c]).max() + 1
+        is_individual = bool(_INDIVIDUAL.fullmatch(name))
+        if (FEWEST_INDIVIDUALS if is_individual else FEWEST_IDS) <= count < len(rows):
+            is_rarely_repeated = count > 0.9 * len(rows)
+            candidates.append((is_rarely_repeated, not is_individual, count, c))
+    time = _find_time(rows)
+    if not candidates:
+        return None, time
+    _, is_no_individual, count, c = min(candidates)
+    if time and is_no_individual and len(rows) >= LONG_SERIES * count:
+        return None, time
+    return Key(rows.fields[c].name, rows.x[:, c]), time
+
+
+def _find_time(rows: Rows) -> Key | None:
+    """Of several columns of dates, the one that reaches latest: a visit's, and not a birth's."""
+    found = []
+    for c in (c for c, field in enumerate(rows.fields) if field.date_order):
+        known = rows.x[:, c][~np.isnan(rows.x[:, c])]
+        is_filled = 2 * len(known) > len(rows) and len(np.unique(known)) >= FEWEST_TIMES
+        if is_filled and np.abs(known).max() > 1:  # a time of day alone says nothing of order
+            found.append((np.median(known), -c))
+    if not found:
+        return None
+    c = -max(found)[1]
+    return Key(rows.fields[c].name, rows.x[:, c])
+
+
+def _without_ids(
+    rows: Rows, ids: list[int], group: Key | None, inputs: frozenset[str]
+) -> tuple[Rows, list[int], list[str]]:
+    """An id is a category if each value has several rows. Otherwise it is left out."""
+    names = [field.name for field in rows.fields]
+    why = {c: "ids" for c in ids if ROWS_A_CATEGORY * _count(rows.x[:, c]) > len(rows)}
+    if group and group.name in names and group.name not in inputs:
+        why[names.index(group.name)] = "it groups the rows, and new groups will have new values"
+    if len(why) == len(names):
+        why = {}
+    if numbered := [c for c in ids if c not in why and not rows.fields[c].categories]:
+        fields, x = list(rows.fields), rows.x.copy()
+        for c in numbered:
+            fields[c], x[:, c] = _as_categories(names[c], x[:, c])
+        rows = replace(rows, fields=tuple(fields), x=x)
+    columns = [c for c in range(len(names)) if c not in why]
+    notes = [f"left out {quoted(names[c])}: {reason}" for c, reason in why.items()]
+    return rows.with_columns(columns), columns, notes
+
+
+def _as_categories(name: str, values: Floats) -> tuple[Field, Floats]:
+    distinct = np.unique(values[~np.isnan(values)])
+    codes = np.where(np.isnan(values), np.nan, np.searchsorted(distinct, values))
+    return Field(name, tuple(str(int(value)) for value in distinct)), codes
+
+
+def _count(values: Floats) -> int:
+    return len(np.unique(values))
+
+
+def _numbered(values: Floats) -> np.ndarray:
+    """0, 1, 2, … for the different values. Each gap gets a number of its own."""
+    return np.unique(values, return_inverse=True, equal_nan=False)[1]
+
+
+def _equal_rows(rows: Rows) -> np.ndarray | None:
+    """A number for each row that equal rows share; or None if no two are equal.
+
+    Rows with the same measured inputs are equal whatever their targets. Categories and coarse
+    numbers coincide by chance, so among those the targets must agree too.
+    """
+    inputs = _fingerprints(rows.x)
+    if (distinct := _count(inputs)) == len(rows):
+        return None
+    finest = max(
+        (_count(rows.x[:, c]) for c, field in enumerate(rows.fields) if not field.categories),
+        default=0,
+    )
+    are_measured = len(rows.fields) > 1 and 2 * finest > max(distinct, 60)
+    groups = _numbered(inputs if are_measured else _fingerprints(rows.t, inputs))
+    sizes = np.bincount(groups)
+    # A row that makes up much of the table is a common case, which new data will hold as well.
+    common = (sizes > max(10, len(rows) / 50)) | (len(sizes) < 10)
+    if common[sizes > 1].all():
+        return None
+    return _numbered(np.where(common[groups], len(sizes) + np.arange(len(rows)), groups))
+
+
+def _fingerprints(x: Floats, start: np.ndarray | None = None) -> np.ndarray:
+    """64 bits for each row, which differ between unequal rows but for a remote chance."""
+    found = np.zeros(len(x), np.uint64) if start is None else start.copy()
+    for values in x.T:
+        found ^= np.where(np.isnan(values), np.nan, values + 0.0).view(np.uint64)
+        for _ in range(2):
+            found ^= found >> np.uint64(32)
+            found *= np.uint64(0x9E3779B97F4A7C15)
+    return found
+
+
+def _joined(groups: np.ndarray, equal: np.ndarray | None) -> np.ndarray:
+    """`groups`, but those that have a row in common become one, unless that joins too many."""
+    joined = groups
+    for links in (equal, groups) * 5 if equal is not None else ():
+        least = np.full(links.max() + 1, len(groups))
+        np.minimum.at(least, links, joined)
+        joined = least[links]
+    return joined if np.bincount(joined).max() <= len(groups) / 5 else groups

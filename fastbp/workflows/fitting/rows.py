@@ -1,0 +1,93 @@
+"""A table's rows as fitting takes them, wherever they came from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fastbp.base.samples import Floats
+from fastbp.model.ensemble.fields import Field, ranges_of, recoded, with_seen_categories
+from fastbp.model.targets import Classes
+
+Index = np.ndarray  # of rows
+_ARRAYS = ("x", "t", "places", "weight", "groups", "times")  # that have an entry for each row
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    fields: tuple[Field, ...]
+    x: Floats  # rows × columns, as fields.py describes
+    t: Floats  # rows × targets; for classes, one column with each row's place among them
+    targets: tuple[str, ...]
+    places: np.ndarray  # how messages call each row: its line in a file, or its index in an array
+    classes: Classes | None = None
+    weight: Floats | None = None
+    groups: np.ndarray | None = None  # rows with the same number here stay in one set
+    times: Floats | None = None  # if there are any, it is the latest rows that are held out
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    @property
+    def outputs(self) -> int:
+        return len(self.classes or self.targets)
+
+    @cached_property
+    def ranges(self) -> Floats:
+        return ranges_of(self.x)
+
+    def take(self, rows: Index | slice) -> "Rows":
+        arrays = {name: values for name in _ARRAYS if (values := getattr(self, name)) is not None}
+        return replace(self, **{name: values[rows] for name, values in arrays.items()})
+
+    def followed_by(self, other: "Rows") -> "Rows":
+        """Weights, groups and times are kept if both have them."""
+        pairs = {name: (getattr(self, name), getattr(other, name)) for name in _ARRAYS}
+        joined: dict[str, Any] = {
+            name: None if pair[0] is None or pair[1] is None else np.concatenate(pair)
+            for name, pair in pairs.items()
+        }
+        return replace(self, **joined)
+
+    def description(self) -> dict[str, Any]:
+        """What a model that is trained on these rows knows of them."""
+        return {
+            "columns": self.fields, "targets": self.targets, "classes": self.classes,
+            "ranges": self.ranges, "had_gaps": np.isnan(self.x).any(axis=0),
+        }  # fmt: skip
+
+    def with_columns(self, columns: Sequence[int]) -> "Rows":
+        if list(columns) == list(range(len(self.fields))):
+            return self
+        fields = tuple(self.fields[c] for c in columns)
+        return replace(self, fields=fields, x=self.x.take(columns, axis=1))
+
+    def with_seen_categories(self) -> "Rows":
+        return self.recoded(with_seen_categories(self.fields, self.x))
+
+    def recoded(self, fields: tuple[Field, ...]) -> "Rows":
+        if fields == self.fields:
+            return self
+        return replace(self, fields=fields, x=recoded(self.x, self.fields, fields))
+
+    def thinned(self, most: int) -> "Rows":
+        """At most that many rows, from all over the table."""
+        return self if len(self) <= most else self.take(spread_out(len(self), most))
+
+    @cached_property
+    def wanted(self) -> Floats:
+        """Rows × outputs: the targets, or for classes a 1 at each row's own."""
+        return (self.t == np.arange(self.outputs)).astype(float) if self.classes else self.t
+
+    def mean(self, values: Floats) -> Floats:
+        """Over the rows, by their weights."""
+        return np.average(values, axis=0, weights=self.weight)
+
+
+def spread_out(among: int, most: int) -> Index:
+    """Up to `most` indices, in order. Steps of the golden ratio fall in with no table's rhythm."""
+    if among <= most:
+        return np.arange(among)
+    return np.unique((np.arange(most) * 0.6180339887498949 % 1 * among).astype(int))
