@@ -5,6 +5,7 @@ counts as the user's.
 """
 
 import csv
+import itertools
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -22,6 +23,7 @@ _BEGINNINGS = {
     "conclusions.txt": rb"Fastest epoch  ",
 }
 BEGINNING_BYTES = 1000
+_RESULT_COLUMN = re.compile("(model )*(output( .+)?|probability of .+|outside)", re.DOTALL)
 # Pictures name fastbp as their maker. Those of 0.1.0 did not, but had these unusual sizes.
 _SIZES_IN_FIRST_RELEASE = {
     (864, 552), (864, 612), (864, 624), (864, 768), (1392, 552), (1392, 594), (696, 552),
@@ -89,13 +91,15 @@ def _target_of_model(file: Path) -> str | None:
 
 
 def _holds_outputs(file: Path, target: str) -> bool:
-    """Whether the last two columns are a model's target and its output."""
+    """Whether it has a column for a model's target, and ends in columns for the model's outputs."""
     with file.open(encoding="utf-8", errors="replace", newline="") as opened:
         try:
             header = next(csv.reader(opened), [])
         except csv.Error:
             return False
-    return header[-2:-1] == [escaped(target)] and bool(re.fullmatch("(model )*output", header[-1]))
+    results = list(itertools.takewhile(_RESULT_COLUMN.fullmatch, reversed(header)))
+    begins_with_output = any(re.fullmatch("(model )*output( .+)?", name) for name in results[-2:])
+    return begins_with_output and escaped(target) in header[: len(header) - 1]
 
 
 def _is_our_picture(file: Path) -> bool:

@@ -6,7 +6,7 @@ import math
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,12 +16,17 @@ from fastbp.cli.console import note, say
 from fastbp.cli.earlier_output import mark_as_own, require_replaceable
 from fastbp.cli.parsing import add_json_option
 from fastbp.cli.table_options import add_reading_options, reading_options
-from fastbp.engines.vectorized import ordered_sum
-from fastbp.model.columns import column_names
-from fastbp.model.loading import load_network
+from fastbp.model.ensemble import outside
+from fastbp.model.ensemble.fields import UNSEEN, Field
+from fastbp.model.ensemble.losses import model_loss
+from fastbp.model.ensemble.plain import as_table_model
+from fastbp.model.ensemble.table_model import TableModel
+from fastbp.model.loading import load
 from fastbp.model.network import Network
-from fastbp.tables.names import counted
-from fastbp.tables.writing import Results, samples_text, table_text, write_blocks
+from fastbp.reporting import predictions
+from fastbp.tables.inputs import Causes, any_of, typed_cells, typed_row
+from fastbp.tables.names import counted, listed
+from fastbp.tables.writing import Results, rows_text, table_text, write_blocks
 
 
 class Cases(NamedTuple):
@@ -29,7 +34,9 @@ class Cases(NamedTuple):
 
     x: Floats
     t: Floats | None
+    answered: np.ndarray  # whether each row has all that the model needs
     as_csv: Callable[[Results], Iterator[str]]
+    describe: Callable[[Causes], str]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,6 +58,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="let --out replace any file (default: only an earlier output, unchanged since)",
     )
+    parser.add_argument(
+        "--std",
+        action="store_true",
+        help="also give the deviation of a new observation from each output (default: off)",
+    )
     add_json_option(parser)
     add_reading_options(parser)
 
@@ -61,69 +73,130 @@ def main(arguments: argparse.Namespace) -> None:
     if arguments.out:
         sources = [arguments.model, *([arguments.table] if arguments.table else [])]
         require_replaceable(arguments.out, sources, arguments.overwrite)
-    network = load_network(arguments.model, "predict")
-    x, t, as_csv = _typed(network, arguments) if arguments.at else _read(network, arguments)
-    y = _outputs(network, x)
-    loss, scored = _loss(y, t)
-    results = {"output": y}  # the columns that are added to each row
+    saved = load(arguments.model)
+    model = as_table_model(saved) if isinstance(saved, Network) else saved
+    # A network that was trained on a table knows the means that stand in for gaps. Others do not.
+    fills_gaps = not isinstance(saved, Network) or bool(saved.table and saved.scaling)
+    cases = (_typed if arguments.at else _read)(model, arguments, fills_gaps)
+    y = _answers(model.forward, cases)
+    deviations = _answers(model.deviations, cases) if arguments.std else None
+    results = predictions.result_columns(model, y, _flags(model, cases), deviations)
+    scores = _scores(model, cases, y)
 
     if arguments.out:
-        write_blocks(arguments.out, as_csv(results))
+        write_blocks(arguments.out, cases.as_csv(results))
         mark_as_own(arguments.out)
         note(f"wrote {counted(len(y), 'row')} to {arguments.out}")
     if arguments.json:
-        outputs = [None if math.isnan(value) else value for value in y.tolist()]
-        losses = {"loss": loss, "test_loss": loss, "rows_in_loss": scored} if scored else {}
-        say(json.dumps({"outputs": outputs, **losses}))
+        say(json.dumps(_as_json(model, y, deviations, results) | scores))
         return
     if not arguments.out and arguments.at:
-        for value in y.tolist():
-            say(repr(value))
+        shown = [values.tolist() for name, values in results.items() if _is_printed(name)]
+        for row in zip(*shown, strict=True):
+            say(",".join(map(str, row)))
     elif not arguments.out:
-        sys.stdout.writelines(as_csv(results))
-    if scored:  # as a note, it keeps out of the printed CSV
-        report = say if arguments.out else note
-        report(f"loss {loss!r} (RMSE {math.sqrt(loss):.6g}) on {counted(scored, 'row')}")
+        sys.stdout.writelines(cases.as_csv(results))
+    if scores:  # as a note, it keeps out of the printed CSV
+        (say if arguments.out else note)(_in_words(scores, model))
 
 
-def _typed(network: Network, arguments: argparse.Namespace) -> Cases:
-    x = np.array([tables.typed_inputs(at, network.columns) for at in arguments.at])
-    return Cases(x, None, partial(samples_text, network.columns, network.target, x, None))
+def _typed(model: TableModel, arguments: argparse.Namespace, fills_gaps: bool) -> Cases:
+    x = np.array([typed_row(at, model.columns, complete=not fills_gaps) for at in arguments.at])
+
+    def as_csv(results: Results) -> Iterator[str]:
+        fields, own = list(model.columns), x.copy()
+        for row, c in np.argwhere(x == UNSEEN):  # such a category is written as it was typed
+            if categories := fields[c].categories:
+                cell = typed_cells(arguments.at[row], fields)[c]
+                fields[c], own[row, c] = Field(fields[c].name, (*categories, cell)), len(categories)
+        return rows_text(fields, own, {}, results, model.targets)
+
+    def describe(causes: Causes) -> str:
+        rows = {cause: listed(np.flatnonzero(rows) + 1) for cause, rows in causes.items()}
+        return "; ".join(f"{cause} in row {numbers}" for cause, numbers in rows.items())
+
+    return Cases(x, None, np.ones(len(x), bool), as_csv, describe)
 
 
-def _read(network: Network, arguments: argparse.Namespace) -> Cases:
+def _read(model: TableModel, arguments: argparse.Namespace, fills_gaps: bool) -> Cases:
     table = tables.read_table(
         arguments.table,
-        expected=column_names(network.columns, network.target),
-        like=network.table,
+        expected=[*(column.name for column in model.columns), *model.targets],
+        like=model.table,
         every_row=True,
         **reading_options(arguments),
     )
-    rows = tables.matching_rows(table, network.columns, network.target)
+    rows = tables.matching_rows(table, model.columns, *model.targets, classes=model.classes)
     for text in rows.notes:
         note(text)
-    if rows.gaps:
-        note(f"no output for {counted((~rows.complete).sum(), 'row')}: {rows.describe_gaps()}")
-    return Cases(rows.x, rows.t, partial(table_text, rows, network.target))
+    gaps = {} if fills_gaps else rows.gaps(model.columns)
+    answered = ~any_of(gaps, len(table))
+    if gaps:
+        note(f"no output for {counted((~answered).sum(), 'row')}: {rows.describe(gaps)}")
+    as_csv = partial(table_text, rows)
+    return Cases(rows.x_for(model.columns), rows.t, answered, as_csv, rows.describe)
 
 
-def _outputs(network: Network, x: Floats) -> Floats:
-    """NaN for the rows that lack an input."""
-    complete = ~np.isnan(x).any(axis=1)
-    y = np.full(len(x), np.nan)
-    y[complete] = network.predict(x[complete])
-    if (overflowed := complete & ~np.isfinite(y)).any():
+def _answers(function: Callable[[Floats], Floats], cases: Cases) -> Floats:
+    """NaN for the rows that get no answer."""
+    with np.errstate(all="ignore"):
+        found = function(cases.x if cases.answered.all() else cases.x[cases.answered])
+    y = np.full((len(cases.x), found.shape[1]), np.nan)
+    y[cases.answered] = found
+    if (overflowed := cases.answered & ~np.isfinite(y).all(axis=1)).any():
         raise ValueError(f"the inputs of row {overflowed.argmax() + 1} make the output overflow")
     return y
 
 
-def _loss(y: Floats, t: Floats | None) -> tuple[float, int]:
-    """Equation (6) over the rows that have an output and a target, and how many those are."""
-    if t is None or not (scored := ~np.isnan(y) & ~np.isnan(t)).any():
-        return math.nan, 0
-    count = int(scored.sum())
-    with np.errstate(over="ignore"):
-        loss = float(ordered_sum(np.square(y[scored] - t[scored]))) / count
-    if math.isinf(loss):
+def _flags(model: TableModel, cases: Cases) -> np.ndarray:
+    found = outside.find(model.columns, model.ranges, cases.x, model.had_gaps)
+    causes = {cause: kept for cause, rows in found.items() if (kept := rows & cases.answered).any()}
+    if causes:
+        count = counted(int(any_of(causes, len(cases.x)).sum()), "row")
+        note(f"extrapolating in {count}: {cases.describe(causes)}")
+    return outside.by_row(causes, len(cases.x))
+
+
+def _scores(model: TableModel, cases: Cases, y: Floats) -> dict[str, Any]:
+    """Equation (6) over the rows that have an output and their targets."""
+    if cases.t is None or not (scored := cases.answered & ~np.isnan(cases.t).any(axis=1)).any():
+        return {}
+    t, y = cases.t[scored], y[scored]
+    if math.isinf(loss := model_loss(model, cases.x[scored], t, y)):
         raise ValueError("the outputs are so far from the targets that the loss overflows")
-    return loss, count
+    scores = {"loss": loss, "test_loss": loss, "rows_in_loss": len(t)}
+    if model.classes:
+        scores["accuracy"] = float(np.mean(y.argmax(axis=1) == t[:, 0]))
+    return scores
+
+
+def _in_words(scores: dict[str, Any], model: TableModel) -> str:
+    beside = "cross-entropy"
+    if model.classes:
+        beside = f"accuracy {scores['accuracy']:.2%}"
+    elif model.parts[0].members[0].architecture.loss.squared:
+        beside = f"RMSE {math.sqrt(scores['loss']):.6g}"
+    return f"loss {scores['loss']!r} ({beside}) on {counted(scores['rows_in_loss'], 'row')}"
+
+
+def _is_printed(column: str) -> bool:
+    return column.startswith(("output", "std"))
+
+
+def _as_json(
+    model: TableModel, y: Floats, deviations: Floats | None, results: Results
+) -> dict[str, Any]:
+    def by_row(values: Floats) -> list[Any]:
+        rows = (values[:, 0] if values.shape[1] == 1 else values).tolist()
+        return [None if gap else row for row, gap in zip(rows, np.isnan(y[:, 0]), strict=True)]
+
+    content: dict[str, Any] = {
+        "outputs": results["output"].tolist() if model.classes else by_row(y)
+    }
+    if model.classes:
+        content |= {"classes": model.classes, "probabilities": by_row(y)}
+    elif len(model.targets) > 1:
+        content["targets"] = model.targets
+    if deviations is not None:
+        content["std"] = by_row(deviations)
+    return content | ({"outside": results["outside"].tolist()} if "outside" in results else {})

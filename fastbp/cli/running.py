@@ -23,7 +23,7 @@ OTHER_SETS = ("training.csv", "validation.csv")
 # An earlier run's files of these names move aside, whichever kind of run wrote them.
 RESULTS = (
     "model.json", "history.csv", "test.csv", *OTHER_SETS, "report.html", "training.gif",
-    "loss.png", "fit.png", "network.png", "search.png",
+    "loss.png", "fit.png", "network.png", "search.png", "columns.png", "effects.png",
     "losses.png", "fits.png", "gradients.png", "steps.png",
 )  # fmt: skip
 

@@ -82,19 +82,26 @@ def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
 def add_column_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("a table's columns, by name or by number from 1")
     group.add_argument(
-        "--target", metavar="COLUMN", help="the column to predict (default: the last)"
+        "--target",
+        metavar="A,B,...",
+        help="the column to predict, or several numeric ones (default: the last)",
+    )
+    group.add_argument(
+        "--task",
+        choices=["numbers", "classes"],
+        help="what the target holds (default: found from its values)",
     )
     group.add_argument(
         "--inputs",
         type=list_of(str),
         metavar="A,B,...",
-        help="the columns to predict from (default: all others but names, ids and dates)",
+        help="the columns to predict from (default: all others but names and ids)",
     )
     group.add_argument(
         "--categorical",
         type=list_of(str),
         metavar="A,B,...",
-        help="columns to one-hot encode although they hold numbers (default: none)",
+        help="columns that are categories although they hold numbers (default: none)",
     )
 
 

@@ -1,6 +1,7 @@
-"""A table as the problem of `run` or `study`: its options, and reading its sets."""
+"""A table as the problem of `study`, and the options that it shares with `run`."""
 
 import argparse
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,46 +14,79 @@ from fastbp.workflows import problems
 from fastbp.workflows.problems import Problem
 from fastbp.workflows.problems.table import HELD_OUT_SHARE
 
+SPLIT_OPTIONS = ("task", "group", "time", "split")
+
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("a table's other sets")
-    for name, text in (("validation", "validation"), ("test", "generalization")):
-        group.add_argument(
-            f"--{name}",
-            metavar="FILE",
-            help=f"the {text} set (default: {HELD_OUT_SHARE:.0%}% of the rows)",
-        )
+    group = parser.add_argument_group("a table's held-out rows")
+    group.add_argument(
+        "--validation",
+        metavar="FILE",
+        help="the rows that choices are made on (default: held out from TABLE)",
+    )
+    group.add_argument(
+        "--test",
+        metavar="FILE",
+        help=f"the generalization set (default: {HELD_OUT_SHARE:.0%}% of the rows)",
+    )
+    group.add_argument(
+        "--group",
+        metavar="COLUMN",
+        help="keep the rows that share a value in one set (default: a repeated id)",
+    )
+    group.add_argument(
+        "--time",
+        metavar="COLUMN",
+        help="hold out the latest rows by these dates or numbers (default: a column of dates)",
+    )
+    group.add_argument(
+        "--split",
+        choices=["random"],
+        help="hold out rows at random, even equal ones (default: keep related rows together)",
+    )
     table_options.add_column_options(parser)
     table_options.add_reading_options(parser)
 
 
 def options(arguments: argparse.Namespace) -> dict[str, Any]:
     """Every option that only a table takes. Those that were not given are None."""
-    files = {"validation": arguments.validation, "test": arguments.test}
-    return (
-        table_options.reading_options(arguments) | table_options.column_options(arguments) | files
-    )
+    own = {name: vars(arguments)[name] for name in ("validation", "test", *SPLIT_OPTIONS)}
+    return table_options.reading_options(arguments) | table_options.column_options(arguments) | own
+
+
+def problem_name(arguments: argparse.Namespace) -> str:
+    return "stdin" if arguments.problem == "-" else Path(arguments.problem).stem
+
+
+def main_table(arguments: argparse.Namespace) -> tables.Table:
+    named = [arguments.target, arguments.group, arguments.time, *(arguments.inputs or [])]
+    hints = [*filter(None, named), *(arguments.target or "").split(",")[1:]]
+    reading = table_options.reading_options(arguments)
+    return tables.read_table(arguments.problem, hints=hints, **reading)
+
+
+def other_table(
+    arguments: argparse.Namespace, path: str, names: Sequence[str], like: dict[str, Any]
+) -> tables.Table:
+    """--lines and --sheet name a place in one particular file, so they do not apply."""
+    reading = table_options.reading_options(arguments) | {"lines": None, "sheet": None}
+    return tables.read_table(path, expected=names, like=like, **reading)
 
 
 def read(arguments: argparse.Namespace) -> Problem:
-    name, seed = arguments.problem, arguments.seed or 0
-    reading = table_options.reading_options(arguments)
-    columns = table_options.column_options(arguments)
-    files = {"validation": arguments.validation, "test": arguments.test}
-    mentioned = [*([arguments.target] if arguments.target else []), *(arguments.inputs or [])]
-    data = tables.training_data(tables.read_table(name, hints=mentioned, **reading), **columns)
+    """The complete rows, as the samples of one plain network."""
+    for name in SPLIT_OPTIONS:
+        if vars(arguments)[name] is not None:
+            raise ValueError(f"--{name} applies only to run")
+    data = tables.training_data(main_table(arguments), **table_options.column_options(arguments))
     notes, sets = list(data.notes), {}
-    reading |= {"lines": None, "sheet": None}  # these two name a place in one particular file
-    for role, path in files.items():
-        if path is not None:
-            names = column_names(data.columns, data.target)
-            table = tables.read_table(path, expected=names, like=data.table, **reading)
+    for role in ("validation", "test"):
+        if (path := vars(arguments)[role]) is not None:
+            table = other_table(arguments, path, column_names(data.columns, data.target), data.table)
             other = tables.matching_samples(table, data.columns, data.target)
             sets[role] = other.samples
             notes += other.notes
     for text in notes:
         note(text)
-    problem = problems.table(
-        "stdin" if name == "-" else Path(name).stem, data.samples, seed=seed, **sets
-    )
+    problem = problems.table(problem_name(arguments), data.samples, seed=arguments.seed or 0, **sets)
     return replace(problem, columns=data.columns, target=data.target, table=data.table, notes=notes)

@@ -1,7 +1,7 @@
-"""From cells to a network's inputs, once it is known how each column is encoded."""
+"""From cells to numbers, once it is known what each column holds."""
 
 import csv
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,133 +9,162 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbp.base import limits
-from fastbp.base.blockwise import Blockwise, blocks
+from fastbp.base.blockwise import Blockwise
 from fastbp.base.resources import usable_cores
-from fastbp.base.samples import Floats, Samples
-from fastbp.model.columns import Column, input_names, input_spans, one_hot
+from fastbp.base.samples import Floats
+from fastbp.model.columns import Column, tidied
+from fastbp.model.ensemble import dates
+from fastbp.model.ensemble.fields import UNSEEN, Field, as_fields, one_hot_inputs, recoded
+from fastbp.model.targets import Classes
 from fastbp.tables.names import counted, listed, listed_in_quotes, on_lines, quoted
-from fastbp.tables.notation import MISSING
+from fastbp.tables.notation import MISSING, Look, look_of
 from fastbp.tables.numbers import Notation
 from fastbp.tables.table import Table
 from fastbp.tables.totals import total_rows
 
 BLOCK_VALUES = 100_000  # of x, which stay in a core's cache while they are filled in
 
-
-@dataclass
-class TableData:
-    samples: Samples
-    columns: tuple[Column, ...]
-    target: str
-    notes: list[str]  # what was read and what was left out
-    table: dict[str, Any] = field(default_factory=dict)  # how it was written, for the model
+Causes = dict[str, NDArray[np.bool_]]  # for each cause, the rows that it applies to
 
 
 @dataclass
 class Rows:
-    """Every row of a table. NaN stands for a missing cell or an unseen category."""
+    """Every row of a table, as the matrix that model/ensemble/fields.py describes."""
 
-    x: Floats
-    t: Floats | None
     table: Table
+    fields: tuple[Field, ...]  # with the categories that this table has
+    x: Floats
     numeric: list[int]  # the table's columns that were read as numbers
     notes: list[str]
-    gaps: dict[str, NDArray[np.bool_]] = field(default_factory=dict)  # the rows, for each cause
-    unseen: dict[str, NDArray[np.bool_]] = field(default_factory=dict)  # likewise
+    targets: tuple[str, ...] = ()
+    t: Floats | None = None  # rows × targets; for classes, one column of places among them
+    classes: Classes | None = None
+    left_out: list[str] = field(default_factory=list)  # notes on the columns that are no inputs
+    memory: dict[str, Any] = field(default_factory=dict)  # how it was written, for the model
 
-    @property
-    def complete(self) -> NDArray[np.bool_]:
-        """The rows that have no gap."""
-        complete = np.ones(len(self.x), bool)
-        for rows in self.gaps.values():
-            complete &= ~rows
-        return complete
+    def x_for(self, columns: Sequence[Column]) -> Floats:
+        """x with a model's categories, among which some of this table's may be unseen."""
+        return recoded(self.x, self.fields, as_fields(columns))
 
-    def describe_gaps(self) -> str:
-        causes = [
-            f"{cause} {on_lines(self.table.lines[rows])}"
-            for cause, rows in list(self.gaps.items())[:5]
-        ]
-        return "; ".join(causes) + ("; and more" if len(self.gaps) > 5 else "")
+    def gaps(self, columns: Sequence[Column]) -> Causes:
+        """Why rows lack an input for a network with these columns."""
+        found: Causes = {}
+        for c in np.flatnonzero(np.isnan(self.x.sum(axis=0))).tolist():
+            found[f"{quoted(columns[c].name)} is missing"] = np.isnan(self.x[:, c])
+        for c, (own, known) in enumerate(zip(self.fields, as_fields(columns), strict=True)):
+            if len(codes := np.flatnonzero(known.read(own.categories) == UNSEEN)):
+                new = listed_in_quotes([own.categories[code] for code in codes], 3)
+                cause = f"{quoted(own.name)} has an unseen category ({new})"
+                found[cause] = np.isin(self.x[:, c], codes)
+        return {cause: rows for cause, rows in found.items() if rows.any()}
 
-    def add_gap(self, cause: str, rows: NDArray[np.bool_]) -> None:
-        if rows.any():
-            self.gaps[cause] = rows
-
-    def as_data(self, columns: Sequence[Column], target: str) -> TableData:
-        """The rows that have all inputs and a target, and are not totals. This uses up `x`."""
+    def usable(self, causes: Causes | None = None) -> NDArray[np.bool_]:
+        """The rows that have their targets, are no totals and have none of the `causes`."""
         assert self.t is not None
-        self.add_gap(f"{quoted(target)} is missing", np.isnan(self.t))
-        self.add_gap("a total of other rows is", total_rows(self.table, self.x.T, self.t))
-        samples, keep = Samples(self.x, self.t), self.complete
+        causes = dict(causes or {})
+        for name, values in zip(self.targets, self.t.T, strict=True):
+            causes[f"{quoted(name)} is missing"] = np.isnan(values)
+        amounts = [self.table.numbers(k).values for k in self.numeric]
+        if amounts:
+            causes["a total of other rows is"] = total_rows(self.table, amounts[:-1], amounts[-1])
+        causes = {cause: rows for cause, rows in causes.items() if rows.any()}
+        keep = ~any_of(causes, len(self.x))
         if not keep.any():
-            raise ValueError(f"{self.table.source}: no row is complete: {self.describe_gaps()}")
-        if self.gaps:
-            samples = Samples(_compacted(self.x, keep), self.t[keep])
-            skipped = counted(len(keep) - len(samples.t), "row")
-            self.notes.append(f"skipped {skipped} of {len(keep):,}: {self.describe_gaps()}")
-        return TableData(samples, tuple(columns), target, self.notes)
+            raise ValueError(f"{self.table.source}: no row is complete: {self.describe(causes)}")
+        if causes:
+            skipped = counted(len(keep) - int(keep.sum()), "row")
+            self.notes.append(f"skipped {skipped} of {len(keep):,}: {self.describe(causes)}")
+        return keep
+
+    def describe(self, causes: Causes) -> str:
+        first = list(causes.items())[:5]
+        texts = [f"{cause} {on_lines(self.table.lines[rows])}" for cause, rows in first]
+        return "; ".join(texts) + ("; and more" if len(causes) > 5 else "")
 
 
-def _compacted(x: Floats, keep: NDArray[np.bool_]) -> Floats:
-    """x[keep], moved up within x itself, since fresh memory costs more than the copy."""
-    end = 0
-    for block in blocks(len(x), BLOCK_VALUES // x.shape[1]):
-        kept = x[block].compress(keep[block], axis=0)
-        x[end : end + len(kept)] = kept
-        end += len(kept)
-    return x[:end]
+def any_of(causes: Causes, count: int) -> NDArray[np.bool_]:
+    found = np.zeros(count, bool)
+    for rows in causes.values():
+        found |= rows
+    return found
 
 
-def encode(
-    table: Table, columns: Sequence[Column], positions: Sequence[int], target: int | None
-) -> Rows:
-    """`positions` says where in the table each of `columns` is, and `target` where that is."""
-    inputs = len(input_names(columns))
-    limits.require_at_most("inputs", inputs, limits.INPUTS)
-    limits.require_memory(f"{table.source}, as numbers,", 9 * len(table) * (inputs + 1))
-    rows = Rows(np.empty((len(table), inputs)), None, table, [], list(table.notes))
-    jobs: list[tuple[Floats, Callable[[slice], Floats]]] = []  # where values go, and their source
-    for column, position, span in zip(columns, positions, input_spans(columns), strict=True):
-        if column.categories:
-            jobs.append((rows.x[:, span], _one_hot_reader(rows, column, position)))
-        else:
-            values = table.numbers(position).values
-            rows.add_gap(f"{quoted(column.name)} is missing", np.isnan(values))
-            rows.numeric.append(position)
-            jobs.append((rows.x[:, span.start], values.__getitem__))
-    if target is not None:
-        rows.t = table.numbers(target).values.copy()
-        rows.numeric.append(target)
+def read_rows(table: Table, columns: Sequence[Column], positions: Sequence[int]) -> Rows:
+    """`positions` says where in the table each of `columns` is."""
+    limits.require_at_most("inputs", C := len(columns), limits.INPUTS)
+    limits.require_memory(f"{table.source}, as numbers,", 9 * len(table) * (C + 1))
+    read = [read_column(table, *pair) for pair in zip(as_fields(columns), positions, strict=True)]
+    x = np.empty((len(table), C))
 
     def fill(block: slice) -> None:
-        for destination, read in jobs:
-            destination[block] = read(block)
+        for c, (_, values) in enumerate(read):
+            x[block, c] = values[block]
 
     with Blockwise(usable_cores()) as pool:
-        list(pool.each(fill, len(table), max(1000, BLOCK_VALUES // inputs)))
-    return rows
+        list(pool.each(fill, len(table), max(1000, BLOCK_VALUES // C)))
+    fields = tuple(own for own, _ in read)
+    numeric = [
+        k
+        for known, k in zip(as_fields(columns), positions, strict=True)
+        if not (known.categories or known.date_order)
+    ]
+    return Rows(table, fields, x, numeric, list(table.notes))
 
 
-def _one_hot_reader(rows: Rows, column: Column, position: int) -> Callable[[slice], Floats]:
-    texts, codes = rows.table.cells[position].distinct
-    gaps = {*MISSING, *rows.table.missing.marks} - set(column.categories)
-    texts = ["" if text in gaps else text for text in texts]
-    inputs = one_hot(texts, column)
-    is_gap = np.array([not text for text in texts])
-    if is_gap.any():
-        rows.add_gap(f"{quoted(column.name)} is missing", is_gap[codes])
-    is_unseen = np.isnan(inputs[:, 0]) & ~is_gap
-    if is_unseen.any():
-        new = listed_in_quotes([texts[code] for code in np.flatnonzero(is_unseen)], 3)
-        rows.unseen[f"{quoted(column.name)} has an unseen category ({new})"] = is_unseen[codes]
-    return lambda block: inputs.take(codes[block], axis=0)
+def read_column(table: Table, known: Field, position: int) -> tuple[Field, Floats]:
+    """One column's values, and its field with the categories that this table has."""
+    if known.date_order:
+        texts, codes = date_texts(table, position)
+        try:
+            return known, dates.days(texts, known.date_order)[codes]
+        except dates.NoDate as error:
+            row = int(np.argmax(codes == texts.index(error.text)))
+            raise ValueError(f"{table.locate(row, position)}: {error}") from None
+    if not known.categories:
+        return known, table.numbers(position).values
+    texts, codes = table.cells[position].distinct
+    gaps = {*MISSING, *table.missing.marks} - set(known.categories)
+    texts = ["" if text in gaps else tidied(text) for text in texts]
+    own = Field.of_categories(known.name, texts)
+    places = {category: float(k) for k, category in enumerate(own.categories)}
+    values = np.array([places.get(text, np.nan) for text in texts])[codes]
+    return own if own.categories else known, values
+
+
+def date_texts(table: Table, position: int) -> tuple[list[str], NDArray[np.int32]]:
+    """Like `Table.texts`, but a placeholder such as `-` is a gap too."""
+    texts, codes = table.texts(position)
+    return [t if t[:1].isdigit() or look_of(t) is not Look.GAP else "" for t in texts], codes
+
+
+def typed_row(text: str, columns: Sequence[Column], complete: bool = False) -> Floats:
+    """One row from a typed value for each column, such as `7,-8` or `1.5,diesel`.
+
+    Unless it must be `complete`, it may have gaps and unseen categories.
+    """
+    cells = typed_cells(text, columns)
+    x = np.full(len(cells), np.nan)
+    for c, (cell, known) in enumerate(zip(cells, as_fields(columns), strict=True)):
+        if not complete and cell.strip() in MISSING and cell not in known.categories:
+            continue
+        try:
+            is_text = known.categories or known.date_order
+            x[c] = known.read([cell])[0] if is_text else Notation(".").read(cell)
+            if complete and known.categories and not x[c] >= 0:
+                raise ValueError(f"{quoted(cell)} is not one of {listed(known.categories)}")
+        except ValueError as error:
+            raise ValueError(f"--at {quoted(text)}, for {quoted(known.name)}: {error}") from None
+    return x
 
 
 def typed_inputs(text: str, columns: Sequence[Column]) -> Floats:
-    """One sample's inputs from a typed value for each column, such as `7,-8` or `1.5,diesel`."""
+    """A typed row as a plain network's inputs."""
+    return one_hot_inputs(typed_row(text, columns, complete=True)[None], columns)[0]
+
+
+def typed_cells(text: str, columns: Sequence[Column]) -> list[str]:
     try:
-        cells = next(csv.reader([text], skipinitialspace=True))
+        cells = next(csv.reader([text], skipinitialspace=True)) or [""]
     except csv.Error:
         raise ValueError(f"--at {quoted(text)} must be one line of values") from None
     if len(cells) != len(columns):
@@ -143,17 +172,4 @@ def typed_inputs(text: str, columns: Sequence[Column]) -> Floats:
             f"--at {quoted(text)} has {counted(len(cells), 'value')}, and the model takes "
             f"{len(columns)}: {listed([column.name for column in columns])}"
         )
-    x: list[float] = []
-    for cell, column in zip(cells, columns, strict=True):
-        try:
-            x += _typed_category(cell, column) if column.categories else [Notation(".").read(cell)]
-        except ValueError as error:
-            raise ValueError(f"--at {quoted(text)}, for {quoted(column.name)}: {error}") from None
-    return np.array(x)
-
-
-def _typed_category(cell: str, column: Column) -> list[float]:
-    (inputs,) = one_hot([cell], column)
-    if np.isnan(inputs[0]):
-        raise ValueError(f"{quoted(cell)} is not one of {listed(column.categories)}")
-    return inputs.tolist()
+    return cells

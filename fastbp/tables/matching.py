@@ -4,35 +4,41 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fastbp.model.columns import Column, column_names, find_columns
-from fastbp.tables.inputs import Rows, TableData, encode
+from fastbp.model.columns import Column, find_columns
+from fastbp.model.ensemble.fields import Field, recoded
+from fastbp.model.targets import Classes
+from fastbp.tables.inputs import Rows, read_column, read_rows
 from fastbp.tables.names import counted, listed_in_quotes, quoted
 from fastbp.tables.table import Table
 
 
-def matching_samples(table: Table, columns: Sequence[Column], target: str) -> TableData:
-    """The complete rows of a validation or test table, encoded as the training table was."""
-    rows = matching_rows(table, columns, target)
-    if rows.t is None:
-        raise _absent(table, [target])
-    return rows.as_data(columns, target)
-
-
-def matching_rows(table: Table, columns: Sequence[Column], target: str) -> Rows:
-    """Every row of the table, with its target if there is such a column.
+def matching_rows(
+    table: Table, columns: Sequence[Column], *targets: str, classes: Classes | None = None,
+    require_targets: bool = False,
+) -> Rows:  # fmt: skip
+    """Every row of the table, with its targets if it has them all.
 
     The columns of a table that has no header get the names that they are taken to have.
     """
-    names = column_names(columns, target)
+    inputs = [column.name for column in columns]
+    names = [*inputs, *targets]
     if not table.has_header:
-        table.names = _assumed_names(table, names)
+        table.names = _assumed_names(table, inputs, targets)
     found = find_columns(names, table.names, table.source)
-    if absent := [name for k, name in enumerate(names[:-1]) if k not in found]:
+    needed = names if require_targets else inputs
+    if absent := [name for k, name in enumerate(needed) if k not in found]:
         raise _absent(table, absent)
-    rows = encode(table, columns, [found[k] for k in range(len(columns))], found.get(len(columns)))
-    rows.gaps |= rows.unseen
+    rows = read_rows(table, columns, [found[k] for k in range(len(inputs))])
+    rows.targets, rows.classes = targets, classes
+    if len(found) == len(names):
+        goals = [found[k] for k in range(len(inputs), len(names))]
+        if classes:
+            rows.t = _class_codes(table, goals[0], classes)
+        else:
+            rows.t = np.column_stack([table.numbers(goal).values for goal in goals])
+            rows.numeric += goals
     for k, position in found.items():
-        if names[k] in table.like.percentages:
+        if names[k] in table.like.percentages and position in rows.numeric:
             _refuse_bare_percentages(table, position)
     if not table.has_header:
         order = listed_in_quotes(table.names)
@@ -40,15 +46,22 @@ def matching_rows(table: Table, columns: Sequence[Column], target: str) -> Rows:
     return rows
 
 
-def _assumed_names(table: Table, names: list[str]) -> list[str]:
+def _class_codes(table: Table, position: int, classes: Classes) -> np.ndarray:
+    known = Field("", tuple(map(str, classes)))
+    own, codes = read_column(table, known, position)
+    if table.plain_numbers(position) and not isinstance(classes[0], str):  # 1,0 is the class 1
+        own = Field("", tuple(text.replace(",", ".") for text in own.categories))
+    return recoded(codes[:, None], [own], [known])
+
+
+def _assumed_names(table: Table, inputs: list[str], targets: Sequence[str]) -> list[str]:
     """The training table's layout, or else the one other layout that has this many columns."""
-    *inputs, target = names
     width, training = len(table.names), table.like.names
     if len(training) == width:
         return training
     if not training and set(inputs) <= set(table.names):  # trained on `column 1`, `column 2`, …
         return table.names
-    layouts = [[name for name in training if name != target], inputs, names]
+    layouts = [[name for name in training if name not in targets], inputs, [*inputs, *targets]]
     fitting = list(dict.fromkeys(tuple(layout) for layout in layouts if len(layout) == width))
     if len(fitting) > 1:
         raise ValueError(

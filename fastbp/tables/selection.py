@@ -1,62 +1,99 @@
 """Choosing a training table's target and inputs, and how each input is encoded."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastbp.model.columns import Column, Vocabulary, folded, tidied
-from fastbp.tables.inputs import TableData, encode, total_rows
+from fastbp.base.samples import Floats
+from fastbp.model.columns import DATE_NAME, Column, Vocabulary, folded, tidied
+from fastbp.model.ensemble import dates
+from fastbp.model.ensemble.fields import Field
+from fastbp.tables.inputs import Rows, date_texts, read_column, read_rows
 from fastbp.tables.kinds import Kind, gaps_in, holds_numbers, kind_of
 from fastbp.tables.memory import Memory
 from fastbp.tables.names import counted, default_name, listed_in_quotes, quoted
+from fastbp.tables.notation import Look, look_of
 from fastbp.tables.table import Table
 
-USED_KINDS = (Kind.NUMBERS, Kind.CATEGORIES)  # without --inputs, the other kinds are left out
+# Without --inputs, the other kinds are left out.
+USED_KINDS = (
+    Kind.NUMBERS, Kind.CATEGORIES, Kind.MANY_CATEGORIES, Kind.DATES, Kind.REPEATED_IDS,
+    Kind.MANY_GAPS,
+)  # fmt: skip
+MOST_DESCRIBED = 10  # columns of categories or dates that get a note
 WHOLE_NUMBERS_END = 2.0**53  # from here on, float64 does not hold every whole number
 FINEST_SPAN = 1e-13  # of a column's size: about 500 of the steps that float64 has there
 
 
-def training_data(
+def training_rows(
     table: Table,
     target: str | None = None,
     inputs: Sequence[str] | None = None,
     categorical: Sequence[str] | None = None,
-) -> TableData:
-    """The complete rows as samples. Columns are given by name, or by number from 1.
+    task: str | None = None,
+    kinds: Collection[Kind] = USED_KINDS,
+) -> Rows:
+    """Every row. Columns are given by name, or by number from 1, and `target` may list several.
 
-    The target defaults to the last column, and the inputs to all other useful ones. `categorical`
-    columns are one-hot encoded even if they hold numbers.
+    A target of text becomes classes. Whether one of numbers means classes is left to the caller.
     """
-    goal = _default_target(table) if target is None else _position(table, target, "--target")
-    _require_numeric_target(table, goal)
-    forced = {_position(table, name, "--categorical") for name in categorical or ()}
-    named = [_position(table, name, "--inputs") for name in inputs or ()]
-    if goal in [*named, *forced]:
+    goals = _target_positions(table, target)
+    are_classes = _are_classes(table, goals, task)
+    forced = {position(table, name, "--categorical") for name in categorical or ()}
+    named = [position(table, name, "--inputs") for name in inputs or ()]
+    for goal in set(goals) & {*named, *forced}:
         raise ValueError(f"{quoted(table.names[goal])} is the target, so it cannot be an input")
     if repeated := [k for k, uses in Counter(named).items() if uses > 1]:
         raise ValueError(f"--inputs names {quoted(table.names[repeated[0]])} twice")
-    chosen, notes = _choose_inputs(table, goal, named, forced)
-    numeric = {k for k in chosen if k not in forced and holds_numbers(table, k)} | {goal}
-    for k in sorted(numeric):
-        _refuse_too_fine(table, k)
+    fields, notes = _choose_inputs(table, goals, named, forced, kinds)
 
-    columns = [Column(table.names[k]) for k in chosen]
-    if set(chosen) - numeric:
-        kept = _kept_rows(table, chosen, goal, numeric)
-        for index, k in enumerate(chosen):
-            if k not in numeric:
-                columns[index] = Column(table.names[k], _categories(table, k, kept))
-                notes.append(_describe_categories(table.names[k], columns[index].categories))
-    rows = encode(table, columns, chosen, goal)
-    names = listed_in_quotes([column.name for column in columns])
-    rows.notes += [f"the target is {quoted(table.names[goal])}; the inputs are {names}", *notes]
-    memory = _memory(table, rows.numeric)
+    rows = read_rows(table, list(fields.values()), list(fields))
+    rows.targets = tuple(table.names[goal] for goal in goals)
+    if are_classes:
+        labels, codes = read_column(table, _categories(table, goals[0]), goals[0])
+        rows.t, rows.classes = codes[:, None], labels.categories
+    else:
+        rows.t = np.column_stack([table.numbers(goal).values for goal in goals])
+        rows.numeric += goals
+    for k in sorted(rows.numeric):
+        _refuse_too_fine(table, k)
+    rows.left_out, rows.memory = notes, _memory(table, rows.numeric).as_dict()
+    return rows
+
+
+def describe(rows: Rows, inputs: Sequence[Column], more: Sequence[str] = ()) -> None:
+    """Add notes on the columns, once it is settled which of them are the `inputs`."""
+    table, names = rows.table, [column.name for column in inputs]
+    targets = f"target{' is' if len(rows.targets) == 1 else 's are'} {listed_in_quotes(rows.targets)}"
+    used, own = set(names), zip(rows.fields, rows.x.T, strict=True)
+    described = [_describe(field, values) for field, values in own if field.name in used]
+    notes = [f"the {targets}; the inputs are {listed_in_quotes(names)}", *rows.left_out, *more]
+    notes += list(filter(None, described))[:MOST_DESCRIBED]
     if in_percent := [table.names[k] for k in rows.numeric if table.numbers(k).symbol == "%"]:
-        rows.notes.append(f"in {listed_in_quotes(in_percent)}, 10% is read as 0.1")
-    return replace(rows.as_data(columns, table.names[goal]), table=memory.as_dict())
+        notes.append(f"in {listed_in_quotes(in_percent)}, 10% is read as 0.1")
+    rows.notes[len(table.notes) : len(table.notes)] = notes
+
+
+def named_column(table: Table, name: str, option: str, as_text: bool) -> tuple[Field, Floats]:
+    """A column that an option names, whether or not it is an input."""
+    k = position(table, name, option)
+    field = _categories(table, k) if as_text else _field(table, k, Kind.DATES, with_dates=True)
+    if field is None or (field.categories and not as_text):
+        raise ValueError(f"{option}: {quoted(table.names[k])} holds neither dates nor numbers")
+    return read_column(table, field, k)
+
+
+def _target_positions(table: Table, target: str | None) -> list[int]:
+    if target is None:
+        return [_default_target(table)]
+    is_one_name = Vocabulary(table.names).find(target) is not None
+    names = [target] if is_one_name else target.split(",")
+    goals = [position(table, name.strip(), "--target") for name in names]
+    if len(set(goals)) < len(goals):
+        raise ValueError(f"--target names a column twice: {quoted(target)}")
+    return goals
 
 
 def _default_target(table: Table) -> int:
@@ -71,7 +108,7 @@ def _default_target(table: Table) -> int:
     return len(table.names) - 1
 
 
-def _position(table: Table, text: str, option: str) -> int:
+def position(table: Table, text: str, option: str) -> int:
     named = Vocabulary(table.names).find(text)
     numbers = [str(k + 1) for k in range(len(table.names))]
     numbered = numbers.index(text) if text in numbers else None
@@ -86,36 +123,78 @@ def _position(table: Table, text: str, option: str) -> int:
 
 
 def _choose_inputs(
-    table: Table, goal: int, named: list[int], forced: set[int]
-) -> tuple[list[int], list[str]]:
-    """The inputs' positions, and notes on the columns that are left out."""
-    others = [k for k in range(len(table.names)) if k != goal]
-    if named:
-        left_out = dict.fromkeys(sorted(set(others) - set(named)), "not in --inputs")
-    else:
-        kinds = {k: kind_of(table, k) for k in others if k not in forced}
-        left_out = {k: kind.value for k, kind in kinds.items() if kind not in USED_KINDS}
-    notes = []
-    for why in dict.fromkeys(left_out.values()):
-        names = listed_in_quotes([table.names[k] for k in left_out if left_out[k] == why])
+    table: Table, goals: list[int], named: list[int], forced: set[int], used: Collection[Kind]
+) -> tuple[dict[int, Field], list[str]]:
+    """The inputs by their positions, and notes on the columns that are left out."""
+    others = [k for k in range(len(table.names)) if k not in goals]
+    fields, left_out = {}, dict.fromkeys(sorted(set(others) - set(named)), "not in --inputs")
+    for k in named or others:
+        kind = Kind.CATEGORIES if k in forced else None if named else kind_of(table, k)
+        if kind and kind not in used:
+            left_out[k] = kind.value
+        elif k in forced or kind is Kind.REPEATED_IDS:
+            fields[k] = _categories(table, k)
+        elif field := _field(table, k, kind, with_dates=Kind.DATES in used):
+            fields[k] = field
+        else:
+            left_out[k] = "dates in a form that cannot be read; 2024-01-31 can"
+    notes, reasons = [], {k: why for k, why in left_out.items() if k not in fields}
+    for why in dict.fromkeys(reasons.values()):
+        names = listed_in_quotes([table.names[k] for k in reasons if reasons[k] == why])
         notes.append(f"left out {names}: {why}")
-    chosen = named or [k for k in others if k not in left_out]
-    if not chosen:
+    if not fields:
         raise ValueError("; ".join([f"{table.source} has no column to use as an input", *notes]))
-    return chosen, notes
+    return fields, notes
 
 
-def _require_numeric_target(table: Table, goal: int) -> None:
-    if holds_numbers(table, goal):
-        return
-    numeric = [name for k, name in enumerate(table.names) if holds_numbers(table, k)]
-    example = next(filter(None, table.texts(goal)[0]), None)
-    holds = f"text, such as {quoted(example)}" if example else "no values"
-    remedy = f"choose a numeric column with --target: {listed_in_quotes(numeric)}"
-    raise ValueError(
-        f"{table.source}: the target, {quoted(table.names[goal])}, holds {holds}; "
-        + (remedy if numeric else "no column is numeric (does it need --separator?)")
+def _field(table: Table, k: int, kind: Kind | None, with_dates: bool) -> Field | None:
+    """None for dates that cannot be read. A column that the user named has no `kind`."""
+    name, is_numeric = table.names[k], holds_numbers(table, k)
+    may_be_dates = not is_numeric or (
+        DATE_NAME.fullmatch(name) and 1e7 < np.fmax.reduce(table.numbers(k).values) < 1e8
     )
+    if with_dates and may_be_dates and kind in (None, Kind.DATES):
+        texts = date_texts(table, k)[0]
+        # If nearly all are dates, reading the column will name the faulty cell.
+        first = [text for text in texts[:200] if text]
+        readable = [text for text in first if dates.find_order([text])]
+        order = dates.find_order(texts)
+        if order or 0 < 0.9 * len(first) <= len(readable):
+            return Field(name, date_order=order or dates.find_order(readable) or "ymd")
+        if kind and not is_numeric and 3 * len(texts) > len(table):
+            return None
+    return Field(name) if is_numeric else _categories(table, k)
+
+
+def _categories(table: Table, k: int) -> Field:
+    texts = {tidied(text) for text in table.texts(k)[0]} - {""}
+    if not texts:
+        raise ValueError(f"{table.source}: the column {quoted(table.names[k])} holds no values")
+    return Field(table.names[k], tuple(sorted(texts)))
+
+
+def _are_classes(table: Table, goals: list[int], task: str | None) -> bool:
+    """Whether the target is text. It is refused if that text is more like names or dates."""
+    if len(goals) > 1 and task == "classes":
+        raise ValueError("only one target can be classes; several must all be numbers")
+    for goal in (goal for goal in goals if not holds_numbers(table, goal)):
+        texts = [text for text in table.texts(goal)[0] if text]
+        are_measured = len(texts) > 20 and look_of(texts[0]) in (Look.DATE, Look.AMOUNT)
+        looks_like_classes = 1 < len(texts) <= max(2, len(table) / 2) and not are_measured
+        if len(goals) == 1 and texts and (task == "classes" or (looks_like_classes and not task)):
+            return True
+        numeric = [name for k, name in enumerate(table.names) if holds_numbers(table, k)]
+        holds = f"text, such as {quoted(texts[0])}" if texts else "no values"
+        remedy = f"choose a numeric column with --target: {listed_in_quotes(numeric)}"
+        if len(goals) == 1 and len(texts) > 1 and not task:
+            holds += (
+                f", with {len(texts):,} different values (--task classes takes them as classes)"
+            )
+        raise ValueError(
+            f"{table.source}: the target, {quoted(table.names[goal])}, holds {holds}; "
+            + (remedy if numeric else "no column is numeric (does it need --separator?)")
+        )
+    return False
 
 
 def _refuse_too_fine(table: Table, column: int) -> None:
@@ -134,25 +213,6 @@ def _refuse_too_fine(table: Table, column: int) -> None:
             )
 
 
-def _kept_rows(table: Table, chosen: list[int], goal: int, numeric: set[int]) -> NDArray[np.bool_]:
-    """The rows that training will use, as far as that is known before they are encoded."""
-    t = table.numbers(goal).values
-    kept = ~total_rows(table, [table.numbers(k).values for k in numeric - {goal}], t)
-    for k in [*chosen, goal]:
-        kept &= ~gaps_in(table, k, k in numeric)
-    return kept
-
-
-def _categories(table: Table, column: int, kept: NDArray[np.bool_]) -> tuple[str, ...]:
-    """A category that only skipped rows have would get weights that were never trained."""
-    texts, codes = table.texts(column)
-    used = np.flatnonzero(np.bincount(codes[kept] if kept.any() else codes))
-    categories = tuple(sorted({tidied(texts[code]) for code in used} - {""}))
-    if not categories:
-        raise ValueError(f"{table.source}: the input {quoted(table.names[column])} holds no values")
-    return categories
-
-
 def _memory(table: Table, numeric: list[int]) -> Memory:
     columns = {table.names[k]: table.numbers(k) for k in numeric}
     marks = {numbers.notation.decimal for numbers in columns.values()}
@@ -169,9 +229,14 @@ def _memory(table: Table, numeric: list[int]) -> Memory:
     )
 
 
-def _describe_categories(name: str, categories: Sequence[str]) -> str:
-    note = f"{quoted(name)} is one-hot encoded, as {counted(len(categories), 'input')}: "
-    note += listed_in_quotes(categories)
+def _describe(field: Field, values: Floats) -> str | None:
+    if field.date_order:
+        ends = (field.shown(end.reduce(values)) for end in (np.fmin, np.fmax))
+        return f"{quoted(field.name)} holds dates or times, from {' to '.join(ends)}"
+    if not (categories := field.categories):
+        return None
+    note = f"{quoted(field.name)} has {counted(len(categories), 'value')}: "
+    note += listed_in_quotes(categories, 8)
     if len({folded(category).rstrip(".") for category in categories}) < len(categories):
         note += " (some differ only in letter case or a full stop, and are kept apart)"
     return note

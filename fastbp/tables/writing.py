@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from fastbp.base.blockwise import blocks
 from fastbp.base.files import StrPath, replacing
 from fastbp.base.samples import Floats
-from fastbp.model.columns import INVISIBLE, Column, column_names, folded, input_spans, tidied
+from fastbp.model.columns import INVISIBLE, Column, folded, input_spans, tidied
+from fastbp.model.ensemble.fields import Field, as_fields
 from fastbp.tables.inputs import Rows
 from fastbp.tables.notation import MISSING, is_number
 from fastbp.tables.totals import TOTAL
@@ -45,30 +46,40 @@ def write_results(
     y: Floats,
 ) -> None:
     """Write the inputs as the user's own columns, the target if there is one, and the output."""
-    write_blocks(path, samples_text(columns, target, x, t, {"output": y}))
+    cells = x
+    if any(column.categories for column in columns):
+        cells = np.column_stack(
+            [
+                x[:, span].argmax(axis=1) + 0 * x[:, span.start] if c.categories else x[:, span]
+                for c, span in zip(columns, input_spans(columns), strict=True)
+            ]
+        )
+    targets = {} if t is None else {target: t}
+    write_blocks(path, rows_text(as_fields(columns), cells, targets, {"output": y}, [target]))
 
 
-def samples_text(
-    columns: Sequence[Column], target: str, x: Floats, t: Floats | None, results: Results
-) -> Iterator[str]:
-    """Samples and their results as CSV, in blocks of whole lines."""
-    names = column_names(columns, target)
-    header = _escaped_apart(names)[: len(columns) + (t is not None)]
-    yield _lines([map(_cell, [*header, *_unused_names(results, names)])])
-    added = [*([] if t is None else [t]), *results.values()]
+def rows_text(
+    fields: Sequence[Field], x: Floats, targets: Results, results: Results,
+    reserved: Sequence[str] = (),
+) -> Iterator[str]:  # fmt: skip
+    """Rows and their results as CSV, in blocks of lines. No result takes a `reserved` name."""
+    names = [*(field.name for field in fields), *targets]
+    header = [*_escaped_apart(names), *_unused_names(results, [*names, *reserved])]
+    yield _lines([map(_cell, header)])
+    added = [*targets.values(), *results.values()]
     for rows in blocks(len(x), BLOCK):
-        cells = [*_decoded(columns, x[rows]), *(_values(values[rows]) for values in added)]
+        cells = [*map(_decoded, fields, x[rows].T), *(_values(values[rows]) for values in added)]
         yield _lines(zip(*cells, strict=True))
 
 
-def table_text(rows: Rows, target: str, results: Results) -> Iterator[str]:
+def table_text(rows: Rows, results: Results) -> Iterator[str]:
     """Every column of a table and its rows' results as CSV, in blocks of whole lines.
 
     Cells stay as they were written, except that the model's numbers get decimal points.
     """
     table = rows.table
     header = table.header or table.names
-    added = _unused_names(results, [*table.names, target])
+    added = _unused_names(results, [*table.names, *rows.targets])
     yield _lines([[name and _cell(name) for name in [*header, *added]]])
     rewritten = {k for k in rows.numeric if table.numbers(k).notation.decimal == ","}
     for block in blocks(len(table), BLOCK):
@@ -98,15 +109,15 @@ def _unused_names(wanted: Iterable[str], names: Sequence[str]) -> list[str]:
     return found
 
 
-def _decoded(columns: Sequence[Column], x: Floats) -> Iterator[Iterable[str]]:
-    for column, span in zip(columns, input_spans(columns), strict=True):
-        if column.categories:
-            one_hot = x[:, span]
-            texts = [*map(_cell, _escaped_apart(column.categories)), ""]
-            codes = np.where(np.isnan(one_hot[:, 0]), -1, one_hot.argmax(axis=1))
-            yield [texts[code] for code in codes.tolist()]
-        else:
-            yield _values(x[:, span.start])
+def _decoded(field: Field, values: Floats) -> Iterable[str]:
+    if field.date_order:
+        return map(field.shown, values.tolist())
+    if not field.categories:
+        return _values(values)
+    codes, places = np.unique(np.nan_to_num(values, nan=-1).astype(int), return_inverse=True)
+    escapes = _escaped_apart(field.categories, codes[codes >= 0].tolist())
+    texts = [""] * int(codes[0] < 0) + [*map(_cell, escapes)]
+    return map(texts.__getitem__, places.tolist())
 
 
 def _values(values: NDArray) -> Iterable[str]:
@@ -147,10 +158,10 @@ def escaped(text: str) -> str:
     return "'" + safe if is_mistakable else safe
 
 
-def _escaped_apart(names: Sequence[str]) -> list[str]:
+def _escaped_apart(names: Sequence[str], wanted: Iterable[int] | None = None) -> list[str]:
     """Each name escaped, and never into another's: `=a` must not become its neighbour `'=a`."""
     taken, written = set(map(tidied, names)), []
-    for name in names:
+    for name in names if wanted is None else (names[k] for k in wanted):
         text = escaped(name)
         while tidied(text) != tidied(name) and tidied(text) in taken:
             text = "'" + text

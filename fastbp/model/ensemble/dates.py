@@ -32,26 +32,36 @@ _WITH_NAME = re.compile(
 _PLAIN_ISO = re.compile(r"(?:(?:\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?)?\n)*+")
 
 
+class NoDate(ValueError):
+    def __init__(self, text: str) -> None:
+        super().__init__(f"{text!r} is not a date")
+        self.text = text
+
+
 def find_order(texts: Sequence[str]) -> str | None:
-    """The first order under which all the texts are dates, or None. Empty texts are gaps."""
-    example = next(filter(None, texts), None)
-    if example is None:
-        return None
-    # The month comes first only in American dates, and those are written with slashes.
-    for order in ORDERS if "/" in example else ("dmy", "ymd", "mdy"):
-        with suppress(ValueError):
+    """The order under which all the texts are dates, or None. Empty texts are gaps.
+
+    If day and month could be either way round, the way that leaves the smallest hole wins.
+    """
+    example = next(filter(None, texts), "").strip()
+    numbers = _WITH_NUMBERS.match(example)
+    orders = ("ymd",) if not numbers or len(numbers[1]) == 4 else ("dmy", "mdy", "ymd")
+    if "/" in example and len(orders) > 1:  # the month comes first in American dates
+        orders = ORDERS
+    holes = {}
+    for order in orders if example else ():
+        with suppress(NoDate):
             days([example], order)  # most columns of text fail here, at no cost
-            days(texts, order)
-            return order
-    return None
+            holes[order] = np.diff(np.unique(days(list(filter(None, texts)), order))).max(initial=0)
+    return min(holes, key=holes.__getitem__, default=None)
 
 
 def days(texts: Sequence[str], order: str) -> Floats:
-    """NaN for an empty text. Raises ValueError for one that is not a date."""
+    """NaN for an empty text. Raises NoDate for one that is not a date."""
     if _PLAIN_ISO.fullmatch("\n".join(texts) + "\n"):
         with suppress(ValueError):  # the slow way names the faulty text
             return from_numpy(np.array(texts, "datetime64[s]"))
-    return np.array([_days(text.strip(), order) if text.strip() else np.nan for text in texts])
+    return np.array([_days(text, order) if text.strip() else np.nan for text in texts])
 
 
 def from_numpy(values: np.ndarray) -> Floats:
@@ -59,17 +69,18 @@ def from_numpy(values: np.ndarray) -> Floats:
 
 
 def shown(value: float) -> str:
-    text = str(np.datetime64(round(value * SECONDS_A_DAY), "s"))
+    text = str(np.datetime64(round(value * SECONDS_A_DAY * 1000), "ms")).removesuffix(".000")
     return text.removesuffix("T00:00:00").removeprefix("1970-01-01T").replace("T", " ")
 
 
-def _days(text: str, order: str) -> float:
+def _days(written: str, order: str) -> float:
+    text = written.strip()
     time = _TIME.search(text)
     day = text[: time.start()].rstrip(", ") if time else text
     try:
         whole = datetime.date(*_year_month_day(day, order)).toordinal() - _FIRST_DAY if day else 0
     except (ValueError, KeyError):
-        raise ValueError(f"{text!r} is not a date") from None
+        raise NoDate(written) from None
     return (whole * SECONDS_A_DAY + (_seconds(time) if time else 0)) / SECONDS_A_DAY
 
 

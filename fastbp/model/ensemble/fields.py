@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fastbp.base import limits
 from fastbp.base.samples import Floats, by_column
-from fastbp.model.columns import Column, Vocabulary, tidied
+from fastbp.model.columns import Column, Vocabulary, input_spans, tidied
 from fastbp.model.ensemble import dates
 
 UNSEEN = -1.0
@@ -28,7 +29,7 @@ class Field(Column):
         """The values of categories or dates, from their texts. An empty text is a gap."""
         if self.date_order:
             return dates.days(texts, self.date_order)
-        known = Vocabulary(self.categories)
+        known = Vocabulary(self.categories if texts else ())
         found = (known.find(text) if text.strip() else np.nan for text in texts)
         return np.array([UNSEEN if code is None else code for code in found], float)
 
@@ -38,6 +39,25 @@ class Field(Column):
         if self.categories:
             return "(unseen)" if value == UNSEEN else self.categories[int(value)]
         return dates.shown(value) if self.date_order else f"{value + 0.0:.10g}"
+
+
+def as_fields(columns: Sequence[Column]) -> tuple[Field, ...]:
+    return tuple(c if isinstance(c, Field) else Field(c.name, c.categories) for c in columns)
+
+
+def one_hot_inputs(x: Floats, columns: Sequence[Column]) -> Floats:
+    """The inputs of a plain network, from rows that have no gaps and no unseen categories."""
+    if not any(column.categories for column in columns):
+        return x
+    spans = input_spans(columns)
+    limits.require_memory("the categories, as inputs,", 8 * len(x) * spans[-1].stop)
+    inputs = np.zeros((len(x), spans[-1].stop))
+    for values, column, span in zip(x.T, columns, spans, strict=True):
+        if column.categories:
+            inputs[np.arange(len(x)), span.start + values.astype(int)] = 1.0
+        else:
+            inputs[:, span.start] = values
+    return inputs
 
 
 def with_seen_categories(fields: Sequence[Field], x: Floats) -> tuple[Field, ...]:
@@ -51,7 +71,7 @@ def with_seen_categories(fields: Sequence[Field], x: Floats) -> tuple[Field, ...
 
 def recoded(x: Floats, old: Sequence[Field], new: Sequence[Field]) -> Floats:
     """x, for the same columns with other lists of categories."""
-    changed = [c for c, field in enumerate(new) if field != old[c]]
+    changed = [c for c, field in enumerate(new) if field.categories != old[c].categories]
     x = x.copy() if changed else x
     for c in changed:
         known = x[:, c] >= 0

@@ -5,7 +5,7 @@ import numpy as np
 from fastbp.base.samples import Floats
 from fastbp.model.columns import input_spans
 from fastbp.model.ensemble.encoding import LARGEST, Encoding, Input, Rule
-from fastbp.model.ensemble.fields import Field
+from fastbp.model.ensemble.fields import as_fields
 from fastbp.model.ensemble.part import Part
 from fastbp.model.ensemble.table_model import TableModel
 from fastbp.model.network import Network
@@ -34,7 +34,7 @@ def as_table_model(network: Network) -> TableModel:
     ):
         deviation = constant("deviation", np.sqrt([network.losses["validation"]]))
     return TableModel(
-        columns=tuple(Field(column.name, column.categories) for column in network.columns),
+        columns=as_fields(network.columns),
         targets=network.targets or (network.target,),
         classes=network.classes,
         parts=(Part("own", Encoding.of(inputs), (network,)),),

@@ -17,7 +17,7 @@ from fastbp.workflows.fitting.result import Fit
 from fastbp.workflows.fitting.rows import Rows
 from fastbp.workflows.fitting.trials import Wishes
 
-__all__ = ["Fit", "Rows", "fit"]
+__all__ = ["Fit", "Rows", "fit", "names_a_network"]
 
 
 def fit(
@@ -43,10 +43,15 @@ def fit(
     def without(left_out: np.ndarray) -> Fit:
         kept = (rows.take(~left_out) if left_out.any() else rows).with_seen_categories()
         held_out = validation and validation.recoded(kept.fields)
-        if wishes := _wishes(given):
-            found = ensemble.fit(kept, held_out, wishes, executor, progress)
-        else:
+        if held_out:  # a label that training never saw, or a wild target, would mislead the choices
+            is_wild = wild.by_size(kept.followed_by(held_out))[len(kept) :]
+            is_unknown = (held_out.t[:, 0] < 0) & bool(rows.classes)
+            held_out = held_out.take(~(is_wild | is_unknown))
+        if names_a_network(given):
             found = own_network.fit(kept, held_out, given, not keep_search, executor, progress)
+        else:
+            wishes = Wishes(**{name: checked(name, value) for name, value in given.items()})
+            found = ensemble.fit(kept, held_out, wishes, executor, progress)
         found.left_out = rows.places[left_out].tolist()
         return found
 
@@ -58,7 +63,6 @@ def fit(
     return found
 
 
-def _wishes(given: Mapping[str, Any]) -> Wishes | None:
-    if given.keys() - {field.name for field in fields(Wishes)}:
-        return None
-    return Wishes(**{name: checked(name, value) for name, value in given.items()})
+def names_a_network(given: Mapping[str, Any]) -> bool:
+    """Whether these settings ask for a network of one's own, in place of the default model."""
+    return bool(given.keys() - {field.name for field in fields(Wishes)})

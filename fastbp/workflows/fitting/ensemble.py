@@ -9,7 +9,7 @@ import numpy as np
 from fastbp.base.errors import Interrupted, TrainingError
 from fastbp.model.ensemble.part import Part
 from fastbp.model.ensemble.table_model import TableModel
-from fastbp.workflows.fitting import deviation, kinds, linear, losses, splitting, target_scales
+from fastbp.workflows.fitting import deviation, kinds, linear, splitting, target_scales
 from fastbp.workflows.fitting.inputs import Encoder
 from fastbp.workflows.fitting.mixing import Mix, best_mix
 from fastbp.workflows.fitting.result import ON_TRAINING_ROWS, Curve, Fit, Tried
@@ -146,17 +146,17 @@ def _result(trials: Trials, mix: Mix, trend: Part | None, method: str, status: s
     stops = range(leader.trial.stops_reached)
     curve = Curve(
         np.array([leader.trial.epochs(stop) for stop in stops]),
-        np.array([losses.loss(*leader.trial.on_training_rows(stop)) for stop in stops]),
-        np.array([losses.loss(leader.trial.held_out(stop)[0], held_out) for stop in stops]),
+        np.array([leader.trial.training_loss(stop) for stop in stops]),
+        np.array([held_out.loss(leader.trial.held_out(stop)[0]) for stop in stops]),
         leader.trial.epochs(leader.stop),
     )
     outputs = _floored(model, mix)
     is_held_out = method != ON_TRAINING_ROWS
-    model.losses = {"validation" if is_held_out else "train": losses.loss(outputs, held_out)}
+    model.losses = {"validation" if is_held_out else "train": held_out.loss(outputs)}
     tried = [
         Tried(
             choice.trial.plan.kind.name, str(choice.trial.plan.architecture),
-            choice.trial.epochs(choice.stop), losses.loss(choice.held_out, held_out), choice.share,
+            choice.trial.epochs(choice.stop), held_out.loss(choice.held_out), choice.share,
         )
         for choice in mix.choices
     ]  # fmt: skip

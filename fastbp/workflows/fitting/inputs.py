@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fastbp.base.samples import Floats
-from fastbp.model.ensemble.encoding import Encoding, Input, Rule
+from fastbp.model.ensemble.encoding import LARGEST, Encoding, Input, Rule
 from fastbp.model.scaling import varies
 from fastbp.workflows.fitting.rows import Rows, spread_out
 
@@ -22,6 +22,7 @@ LOOKUP_FROM = 16  # a column with this many categories also gets each one's mean
 MOST_LOOKUPS = 8  # a column: one for each of the commonest classes, or for each target
 PRIOR_ROWS = 3  # a category's mean is drawn to the table's as if by this many rows
 LOOKUP_FOLDS = 8
+_NOTHING = Input(Rule.GAP, 0)  # always 0; a network needs an input even if no column varies
 
 
 @dataclass(frozen=True)
@@ -64,12 +65,18 @@ class Encoder:
         inputs += [each for each, _ in self._lookups]
         inputs = [each for each in inputs if columns is None or each.column in columns]
         inputs.sort(key=lambda each: each.rule)
-        encoding = Encoding.of(inputs or [Input(Rule.GAP, 0)], self._lookup_list)
+        encoding = Encoding.of(inputs or [_NOTHING], self._lookup_list)
         is_ramp = encoding.inputs[:, 0] == Rule.RAMP
         means = encoding.apply(self.sample).mean(axis=0)
         centred = encoding.inputs.copy()
         centred[is_ramp, 4] += (means / centred[:, 5])[is_ramp]
         return Encoding(centred, encoding.lookup)
+
+    def straight(self) -> Encoding:
+        """Each number as it is, however far out, for a straight line."""
+        lines = [self.line(c)._replace(low=-LARGEST, high=LARGEST) for c in self.numeric]
+        cycles = [each for c in self.numeric for each in self.cycles(c)]
+        return Encoding.of([*lines, *cycles, *self.for_categories_and_gaps()] or [_NOTHING])
 
     def for_categories_and_gaps(self) -> Iterator[Input]:
         """An input for each common category, and one for each column that has gaps."""

@@ -23,7 +23,7 @@ from fastbp.training.searching import Search, run_search
 from fastbp.training.sets import Sets
 from fastbp.training.settings import SearchOptions, Settings
 from fastbp.training.single import train_each
-from fastbp.workflows.fitting import deviation, losses, splitting
+from fastbp.workflows.fitting import deviation, splitting
 from fastbp.workflows.fitting.inputs import MOST_MATCHES, Encoder
 from fastbp.workflows.fitting.result import ON_TRAINING_ROWS, Curve, Fit
 from fastbp.workflows.fitting.rows import Rows
@@ -69,8 +69,7 @@ def fit(
     first = result(found)
     if not train_again:
         return first
-    count = first.model.settings.get("average", 1)
-    final = _train_all(everything, _best_settings(found, count), lambda share: None)
+    final = _train_all(everything, _best_settings(found, first.averaged), lambda share: None)
     final.model.deviation = first.model.deviation
     return final
 
@@ -197,7 +196,7 @@ def _result(
     )
     if validation and method != ON_TRAINING_ROWS:
         found.held_out, found.held_out_outputs = validation, model.forward(validation.x)
-        model.losses.setdefault("validation", losses.loss(found.held_out_outputs, validation))
+        model.losses.setdefault("validation", validation.loss(found.held_out_outputs))
         if not (rows.classes or (is_plain and model.deviation)):
             model.deviation = deviation.same_for_all(validation, found.held_out_outputs)
     elif validation:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastbp.base.samples import Floats
-from fastbp.model.columns import ID_NAME
+from fastbp.model.columns import DATE_NAME, ID_NAME
 from fastbp.model.ensemble.fields import Field
 from fastbp.tables.names import quoted
 from fastbp.workflows.fitting.rows import Rows
@@ -59,7 +59,7 @@ def relate(
 
     if time and len(np.unique(time.values[~np.isnan(time.values)])) < 3:
         raise ValueError(f"{quoted(time.name)} needs at least 3 different times to split by")
-    groups = None if random else _equal_rows(rows)
+    groups = None if random else equal_rows(rows)
     description = "at random" + ", with equal rows kept together" * (groups is not None)
     if group:
         groups = _joined(_numbered(group.values), groups)
@@ -113,7 +113,9 @@ def _find_keys(rows: Rows, ids: list[int]) -> tuple[Key | None, Key | None]:
 def _find_time(rows: Rows) -> Key | None:
     """Of several columns of dates, the one that reaches latest: a visit's, and not a birth's."""
     found = []
-    for c in (c for c, field in enumerate(rows.fields) if field.date_order):
+    for c, field in enumerate(rows.fields):
+        if field.categories or not (field.date_order or DATE_NAME.fullmatch(field.name)):
+            continue
         known = rows.x[:, c][~np.isnan(rows.x[:, c])]
         is_filled = 2 * len(known) > len(rows) and len(np.unique(known)) >= FEWEST_TIMES
         if is_filled and np.abs(known).max() > 1:  # a time of day alone says nothing of order
@@ -159,7 +161,7 @@ def _numbered(values: Floats) -> np.ndarray:
     return np.unique(values, return_inverse=True, equal_nan=False)[1]
 
 
-def _equal_rows(rows: Rows) -> np.ndarray | None:
+def equal_rows(rows: Rows) -> np.ndarray | None:
     """A number for each row that equal rows share; or None if no two are equal.
 
     Rows with the same measured inputs are equal whatever their targets. Categories and coarse

@@ -51,6 +51,11 @@ class Fit:
     left_out: list[int] = field(default_factory=list)  # the places of rows with wild targets
 
     @property
+    def averaged(self) -> int:
+        """How many trained networks the model is made of."""
+        return self.model.settings.get("average", self.model.network_count)
+
+    @property
     def saved(self) -> Network | TableModel:
         """The simplest thing that holds the model."""
         return self.network or self.model

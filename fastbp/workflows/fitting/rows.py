@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fastbp.base.samples import Floats
+from fastbp.model.ensemble import losses
 from fastbp.model.ensemble.fields import Field, ranges_of, recoded, with_seen_categories
 from fastbp.model.targets import Classes
 
@@ -80,6 +81,12 @@ class Rows:
     def wanted(self) -> Floats:
         """Rows × outputs: the targets, or for classes a 1 at each row's own."""
         return (self.t == np.arange(self.outputs)).astype(float) if self.classes else self.t
+
+    def row_losses(self, outputs: Floats) -> Floats:
+        return losses.row_losses(outputs, self.t, bool(self.classes))
+
+    def loss(self, outputs: Floats) -> float:
+        return float(self.mean(self.row_losses(outputs)))
 
     def mean(self, values: Floats) -> Floats:
         """Over the rows, by their weights."""

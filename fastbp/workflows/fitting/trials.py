@@ -183,14 +183,16 @@ class Trial:
             scale = target_scales.unbiased(self.plan.target_scale, outputs, trials.held_out)
             return scale.to_targets(outputs) if scale else outputs, scale
 
-    def on_training_rows(self, stop: int) -> tuple[Floats, Rows]:
-        """The members' predictions for some of their own training rows, and those rows."""
+    def training_loss(self, stop: int) -> float:
+        """The members' loss on some of their own training rows."""
         outputs = np.concatenate([member.snapshots[stop].training for member in self.members])
         index = np.concatenate(
             [member.measured_rows(self.trials.splits) for member in self.members]
         )
         scale = self.held_out(stop)[1]
-        return scale.to_targets(outputs) if scale else outputs, self.trials.all_rows.take(index)
+        return self.trials.all_rows.take(index).loss(
+            scale.to_targets(outputs) if scale else outputs
+        )
 
     def part(self, stop: int, scale: TargetScale | None, share: float = 1.0) -> Part:
         plan, members = self.plan, []

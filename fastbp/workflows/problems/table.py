@@ -1,8 +1,8 @@
-"""The three sets of a user's table. docs/fitting.md has the measurements behind its defaults."""
+"""The defaults for a network of one's own on a table, and a table's three sets for `study`."""
 
 import math
 
-from fastbp.base import randomness
+from fastbp.base import limits, randomness
 from fastbp.base.samples import Samples
 from fastbp.model.columns import numbered_columns
 from fastbp.training.defaults import Preset, When
@@ -11,6 +11,7 @@ from fastbp.workflows.problems.problem import Goal, Problem
 
 HELD_OUT_SHARE = 0.15  # of a table's rows, for validation and again for generalization
 DESCENT = ("gd", "momentum", "adam")
+DEEP = tuple(range(2, limits.LAYERS + 1))
 BATCH_SIZE = 32
 STEPS, LARGE_TABLE = 30_000, 2_000  # past that many rows, steps grow as the root of the rows
 LONG_RUN = 800_000  # steps × inputs
@@ -20,6 +21,7 @@ FEWEST_EPOCHS, MOST_EPOCHS_PER_ROW = 5, 20
 def preset(D: int = 1000, I: int = 10) -> Preset:
     steps = STEPS * math.sqrt(max(1, D / LARGE_TABLE))
     epochs = min(round(steps / math.ceil(D / BATCH_SIZE)), MOST_EPOCHS_PER_ROW * D)
+    shorter = {"epochs": max(epochs // 3, FEWEST_EPOCHS), "starts": 1}
     return (
         When().use(optimizer="adam", hidden=50),
         When(optimizer=DESCENT).use(
@@ -35,6 +37,9 @@ def preset(D: int = 1000, I: int = 10) -> Preset:
         When(optimizer=DESCENT, output=("linear",), depth=(1,)).use(average=16),
         When(optimizer=("lm",), output=("linear",), depth=(1,)).use(average=2),
         When(optimizer=DESCENT, activation=("relu",), depth=(1,)).use(spread=0.02),
+        # Deep networks and those for classes have many times the weights, so they search less.
+        When(optimizer=DESCENT, depth=DEEP).use(**shorter),
+        When(optimizer=DESCENT, output=("softmax", "sigmoid")).use(**shorter),
         When(scale=(True,)).use(lam=Axis((1e-6, 1e-5, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2))),
         When(scale=(True,), optimizer=("adam",)).use(eta=Axis((0.003, 0.01, 0.03))),
     )

@@ -5,7 +5,7 @@ import numpy as np
 from fastbp.base.samples import Floats
 from fastbp.engines import elementary
 from fastbp.engines.vectorized import ordered_sum
-from fastbp.workflows.fitting.rows import Rows
+from fastbp.model.ensemble.table_model import TableModel
 
 LEAST_PROBABILITY = 1e-15  # also that of a class which the model has never seen
 
@@ -24,6 +24,11 @@ def mean(losses: Floats) -> float:
         return float(ordered_sum(losses)) / len(losses)
 
 
-def loss(outputs: Floats, rows: Rows) -> float:
-    losses = row_losses(outputs, rows.t, bool(rows.classes))
-    return mean(losses) if rows.weight is None else float(rows.mean(losses))
+def model_loss(model: TableModel, x: Floats, t: Floats, outputs: Floats) -> float:
+    """One network of probabilities is asked itself, which gives its training's very bits."""
+    part = model.parts[0]
+    network = part.members[0]
+    if model.network_count > 1 or network.architecture.loss.squared or (t < 0).any():
+        return mean(row_losses(outputs, t, bool(model.classes)))
+    wanted = (t == np.arange(model.outputs)).astype(float) if network.output == "softmax" else t
+    return network.loss(part.encoding.apply(x), wanted)

@@ -1,0 +1,63 @@
+"""Reading the tables that `run` is given, and splitting them."""
+
+import argparse
+from dataclasses import replace
+from typing import Any
+
+from fastbp import tables
+from fastbp.base.samples import Floats
+from fastbp.cli import table_options, table_problem
+from fastbp.model.ensemble.fields import Field
+from fastbp.tables import selection
+from fastbp.training.settings import checked
+from fastbp.workflows.fitting import Rows, relations, sets
+from fastbp.workflows.fitting.relations import Key
+
+OUTPUT_TASKS = {"softmax": "classes", "linear": "numbers", "relu": "numbers"}
+
+
+def read(arguments: argparse.Namespace, given: dict[str, Any]) -> sets.TableSets:
+    output = given["initial"].output if "initial" in given else given.get("output", "")
+    task = arguments.task or OUTPUT_TASKS.get(output)
+    table = table_problem.main_table(arguments)
+    found = selection.training_rows(table, **table_options.column_options(arguments), task=task)
+    rows, keep = sets.usable_rows(found)
+    # A sigmoid gives one number from 0 to 1, so a numeric target is taken as it stands.
+    rows, note = sets.with_task(rows, task or ("numbers" if output == "sigmoid" else None))
+
+    keys: dict[str, tuple[Field, Floats]] = {}  # columns that test.csv shows, though no inputs
+    named: dict[str, Key] = {}
+    for option in ("group", "time"):
+        if (name := vars(arguments)[option]) is not None:
+            field, values = selection.named_column(table, name, f"--{option}", option == "group")
+            if field.name in rows.targets:
+                raise ValueError(f"--{option} cannot be the target")
+            keys[field.name] = field, values[keep]
+            named[option] = Key(field.name, values[keep])
+    asked_for = [*(arguments.inputs or ()), *(arguments.categorical or ())]
+    inputs = frozenset(table.names[selection.position(table, name, "")] for name in asked_for)
+    relation = relations.relate(
+        rows, named.get("group"), named.get("time"), arguments.split == "random", inputs
+    )
+    keys |= {field.name: (field, rows.x[:, c]) for c, field in enumerate(rows.fields)}
+    for field in relation.rows.fields:
+        del keys[field.name]
+    selection.describe(found, relation.rows.fields, [*relation.notes, *filter(None, [note])])
+
+    def other(path: str | None) -> Rows | None:
+        if path is None:
+            return None
+        like = relation.rows
+        names = [*(field.name for field in like.fields), *like.targets]
+        read = tables.matching_rows(
+            table_problem.other_table(arguments, path, names, found.memory),
+            like.fields, *like.targets, classes=like.classes, require_targets=True,
+        )  # fmt: skip
+        more = sets.usable_rows(read)[0]
+        found.notes += read.notes
+        return replace(more, groups=relations.equal_rows(more))
+
+    return sets.TableSets.split(
+        table_problem.problem_name(arguments), found, relation, other(arguments.validation),
+        other(arguments.test), dict(keys.values()), checked("seed", arguments.seed or 0),
+    )  # fmt: skip

@@ -1,0 +1,89 @@
+"""Pictures of a table's columns: which of them matter, and how the prediction moves with them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
+
+from fastbp.base.samples import Floats
+from fastbp.model.ensemble.fields import Field
+from fastbp.model.ensemble.table_model import TableModel
+from fastbp.reporting.figures import style
+from fastbp.workflows.fitting.effects import Effect
+
+MOST_BARS, MOST_LINES, RUG_TICKS = 15, 5, 60
+
+
+@style.default_settings()
+def importances(model: TableModel, shares: Floats) -> style.Picture:
+    order = np.argsort(-shares, kind="stable")[:MOST_BARS]
+    names = [style.input_label(model.columns[c].name, c) for c in order]
+    picture, axes = bars(names, shares[order], [f"{share:.0%}" for share in shares[order]])
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    some = f"The {len(order)} of {len(shares):,}" if len(order) < len(shares) else "The"
+    style.label(axes, f"{some} columns that matter most", "share of the prediction's movement")
+    return picture
+
+
+def bars(
+    names: Sequence[str], lengths: Floats, texts: Sequence[str], colours: object = style.BLUE
+) -> tuple[style.Picture, Axes]:
+    """Level bars from the top down, with room for their names."""
+    picture, (axes,) = style.panels()
+    left, bottom, width, height = axes.get_position().bounds
+    room = max(0.0, 0.0115 * max(map(len, names)) + 0.03 - left)
+    axes.set_position((left + room, bottom, width - room, height))
+    drawn = axes.barh(range(len(names)), lengths, 0.7, color=colours)
+    axes.bar_label(drawn, texts, padding=4, fontsize=9)
+    axes.set_yticks(range(len(names)), names, **style.plain("".join(names)))
+    axes.set(ylim=(max(len(names), 4) - 0.5, -0.5), xlim=(0, 1.2 * max(lengths) or 1))
+    return picture, axes
+
+
+@style.default_settings()
+def effects(model: TableModel, curves: Sequence[Effect]) -> style.Picture:
+    """A panel for each column, all on one scale. Of several targets it shows the first."""
+    lines = [0]
+    if model.classes:
+        movement = sum(np.ptp(curve.outputs, axis=0) for curve in curves if len(curve.values))
+        lines = [1] if model.outputs == 2 else sorted(np.argsort(-movement)[:MOST_LINES].tolist())
+    names = [style.short(str(name), longest=20) for name in model.classes or model.targets]
+    y_label = f"predicted {names[0]}" if not model.classes else "probability"
+    y_label += f" of {names[1]}" if model.outputs == 2 and model.classes else ""
+    picture, all_axes = style.gallery(len(curves), key=0.5 * (len(lines) > 1))
+    for axes, curve in zip(all_axes, curves, strict=True):
+        field = model.columns[curve.column]
+        places = np.arange(len(curve.values)) if field.categories else curve.values
+        for number, k in enumerate(lines):
+            look = style.look(number) | {"marker": "osD^v"[number] if len(places) <= 12 else ""}
+            look |= {"linestyle": "", "markersize": 8} if field.categories else {"linewidth": 2}
+            axes.plot(places, curve.outputs[:, k], label=names[k], **look)
+        _column_axis(axes, field, curve)
+        axes.yaxis.grid(color="#e6e6e6")
+        style.label(axes, style.input_label(field.name, curve.column), "", y_label)
+    limits = np.array([axes.get_ylim() for axes in all_axes])
+    for axes in all_axes:
+        axes.set_ylim(limits[:, 0].min() - 0.03 * np.ptp(limits), limits[:, 1].max())
+    if len(lines) > 1:
+        style.legend(picture, all_axes[0], len(lines))
+    return picture
+
+
+def _column_axis(axes: Axes, field: Field, curve: Effect) -> None:
+    if field.categories:
+        count = len(curve.values)
+        longest = max(6, 44 // count) if count <= 5 else 9
+        names = [style.short(field.shown(v), f"value {v + 1:.0f}", longest) for v in curve.values]
+        slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if count > 5 else {}
+        axes.set_xticks(range(count), names, fontsize=9, **slant, **style.plain("".join(names)))
+        axes.set_xlim(-0.5, count - 0.5)
+        return
+    if len(curve.seen):
+        ticks = np.quantile(curve.seen, np.linspace(0.01, 0.99, RUG_TICKS), method="nearest")
+        rug = {"color": style.GREY, "transform": axes.get_xaxis_transform()}
+        axes.vlines(ticks, 0, 0.03, linewidth=0.8, **rug)
+    if field.date_order:
+        is_long = np.ptp(curve.values) > 4
+        axes.xaxis.set_major_locator(MaxNLocator(3, integer=is_long))
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda day, _: field.shown(day)[-19:][:16]))

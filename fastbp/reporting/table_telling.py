@@ -1,0 +1,157 @@
+"""A table's result in words and small tables, for the terminal and for report.html."""
+
+from typing import Any
+
+import numpy as np
+
+from fastbp.model.columns import input_names
+from fastbp.reporting import predictions
+from fastbp.reporting.telling import Table, Weights, weight_tables
+from fastbp.reporting.wording import network_words, setting_words, with_and
+from fastbp.tables.names import counted, on_lines
+from fastbp.workflows.fitting import Fit
+from fastbp.workflows.fitting.assessment import Assessment
+from fastbp.workflows.fitting.sets import TableSets
+
+MOST_PRINTED_WEIGHTS, MOST_PRINTED_CLASSES, PRINTED_COLUMNS, EXAMPLES = 250, 12, 8, 5
+BASELINES = {
+    "mean": "always the training mean",
+    "last": "always the latest training value",
+    "majority": "always the commonest class",
+    "linear": "a linear model",
+}
+
+
+def heading(found: Assessment, sets: TableSets) -> str:
+    model = found.model
+    goal = with_and(list(model.targets))
+    goal += f", in {len(model.classes)} classes," if model.classes else ""
+    return f"{sets.name}: {goal} from {counted(len(model.columns), 'column')}"
+
+
+def choices(found: Assessment, sets: TableSets) -> list[str]:
+    fit, model = found.fit, found.model
+    split = f"All {counted(len(found.test), 'row')} train: they are too few to hold any out."
+    if found.is_held_out:
+        sizes = f"{len(found.training):,} rows train and {len(found.test):,} test"
+        split = f"{sizes}. They were split {sets.description}."
+    if fit.tried:
+        kinds = counted(len(model.parts), "kind")
+        made = f"The model mixes {model.network_count} networks of {kinds}"
+        return [split, f"{made}, out of {fit.networks_trained} trained.", f"They were chosen {fit.method}."]
+    settings, count = fit.settings, fit.averaged
+    shape = network_words(fit.search.best.architecture) if fit.search else "network"
+    made = f"the mean of {count}, led by a {shape}" if count > 1 else f"one {shape}"
+    values = [setting_words(n, settings[n]) for n in ("eta", "lam") if settings[n] is not None]
+    chosen = ", ".join([settings.optimizer, *values, f"T = {fit.curve.best_epoch:,}"])
+    among = f"among {counted(fit.networks_trained, 'network')} {fit.method}"
+    return [split, f"The model is {made}.", f"Its settings ({chosen}) were chosen {among}."]
+
+
+def left_out(fit: Fit) -> str:
+    return f"the target {on_lines(fit.left_out)} is far from all others, so training left it out"
+
+
+def printed_tables(found: Assessment) -> list[Weights]:
+    """Each with its title, and a remark to go below it."""
+    network, model = found.fit.network, found.model
+    tables = []
+    if network and len(network.theta) <= MOST_PRINTED_WEIGHTS:
+        tables += weight_tables(network.architecture, network.theta, input_names(network.columns))
+    if len(model.columns) > 1:
+        tables.append(Weights("The columns that matter most", importances(found, PRINTED_COLUMNS)))
+    if model.classes and len(model.classes) <= MOST_PRINTED_CLASSES:
+        tables.append(Weights("Confusion matrix: a row for each true class", confusion(found)))
+    elif not model.classes:
+        title = f"Outputs, {min(EXAMPLES, len(found.test))} of {len(found.test):,}"
+        tables.append(Weights(title, examples(found, EXAMPLES)))
+    return [*tables, Weights(error_title(found), errors(found))]
+
+
+def error_title(found: Assessment) -> str:
+    return f"On the {counted(len(found.test), f'{set_name(found)} row')}"
+
+
+def set_name(found: Assessment) -> str:
+    return "test" if found.is_held_out else "training"
+
+
+def errors(found: Assessment) -> Table:
+    """A row for the model, its interval and each baseline; a column for each measure."""
+    measures, own = found.measures, "test" if found.is_held_out else "train"
+    if found.model.classes:
+        columns = {"accuracy": (measures, "accuracy"), "log loss": (measures, "log_loss")}
+    else:
+        targets = measures.get("targets", {found.model.target: measures})
+        columns = {f"RMSE of {name}": (each, "rmse") for name, each in targets.items()}
+
+    def cells(key: str) -> list[str]:
+        values = [(each.get(key.format(name)), name) for each, name in columns.values()]
+        return [_shown(value, name) for value, name in values]
+
+    rows = [["this model", *cells(own + "_{}")], ["95% interval", *cells("test_{}_interval")]]
+    rows.append(["without the wild rows", *cells("test_{}_without_wild_rows")])
+    rows += [[words, *cells(name + "_{}")] for name, words in BASELINES.items()]
+    return ["", *columns], [row for row in rows if any(row[1:])]
+
+
+def verdict(found: Assessment) -> list[str]:
+    measures = found.measures
+    if not found.is_held_out:
+        return ["This is a training error. It says nothing about new rows, which needs 10 or more."]
+    if found.model.classes:
+        accuracy, interval = measures["test_accuracy"], measures["test_accuracy_interval"]
+        lines = [f"Test accuracy {accuracy:.1%} (95% interval {_shown(interval, 'accuracy')})."]
+        simplest = measures["majority_log_loss"] <= measures["test_log_loss"]
+        return lines + ["The columns seem to say little about the class."] * simplest
+    lines = []
+    for name, each in measures.get("targets", {found.model.target: measures}).items():
+        rmse, interval = each["test_rmse"], _shown(each["test_rmse_interval"], "rmse")
+        lines.append(f"Test RMSE of {name}: {_shown(rmse, 'rmse')} (95% interval {interval}).")
+        best = min(BASELINES, key=lambda baseline: each.get(f"{baseline}_rmse", np.inf))
+        if each[f"{best}_rmse"] < 0.98 * rmse:
+            lines.append(f"On these rows, {BASELINES[best]} does better.")
+    return lines
+
+
+def importances(found: Assessment, most: int) -> Table:
+    order, columns = np.argsort(-found.importances, kind="stable")[:most], found.model.columns
+    return ["column", "share"], [[columns[c].name, f"{found.importances[c]:.1%}"] for c in order]
+
+
+def confusion(found: Assessment) -> Table:
+    names = list(map(str, found.model.classes or ()))
+    rows = zip(names, found.measures["confusion"], strict=True)
+    return ["", *names], [[name, *(f"{n:,}" for n in counts)] for name, counts in rows]
+
+
+def kinds(fit: Fit) -> Table:
+    rows = [
+        [each.name, each.shape, f"{each.epochs:,.4g}", f"{each.loss:.4g}", f"{each.share:.0%}"]
+        for each in fit.tried
+    ]
+    return ["kind", "shape", "epochs", "held-out loss", "share"], rows
+
+
+def examples(found: Assessment, most: int) -> Table:
+    """The first test rows, by their lines, with their targets and outputs."""
+    model, test, outputs = found.model, found.test.take(slice(most)), found.outputs[:most]
+    if model.classes:
+        header = [model.target, "output", "probability"]
+        both = (predictions.labels(model, codes) for codes in (test.t[:, 0], outputs.argmax(axis=1)))
+        cells = [*(map(str, labels) for labels in both), (f"{p:.1%}" for p in outputs.max(axis=1))]
+    else:
+        header = [text for name in model.targets[:3] for text in (name, "output")]
+        pairs = np.stack([test.t, outputs], axis=2).reshape(len(test), -1)[:, : len(header)]
+        cells = [(f"{value:.6g}" for value in column) for column in pairs.T]
+    return ["line", *header], [list(row) for row in zip(map(str, test.places), *cells, strict=True)]
+
+
+def _shown(value: Any, measure: str) -> str:
+    if isinstance(value, tuple):
+        return " to ".join(_shown(end, measure) for end in value)
+    if value is None:
+        return ""
+    if measure == "accuracy":
+        return f"{value:.1%}"
+    return f"{value:,.0f}" if 1000 <= value < 1e9 else f"{value:.4g}"
