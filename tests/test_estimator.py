@@ -1,4 +1,4 @@
-"""BackpropRegressor among scikit-learn's tools."""
+"""The estimators among scikit-learn's tools, and on users' DataFrames."""
 
 import pickle
 
@@ -8,7 +8,8 @@ import pytest
 pandas = pytest.importorskip("pandas")
 pytest.importorskip("sklearn")
 
-from sklearn.datasets import make_friedman1  # noqa: E402
+from scipy import sparse  # noqa: E402
+from sklearn.datasets import load_iris, make_friedman1  # noqa: E402
 from sklearn.model_selection import GridSearchCV  # noqa: E402
 from sklearn.multioutput import MultiOutputRegressor  # noqa: E402
 from sklearn.pipeline import make_pipeline  # noqa: E402
@@ -16,29 +17,41 @@ from sklearn.preprocessing import MinMaxScaler  # noqa: E402
 from sklearn.utils.estimator_checks import check_estimator  # noqa: E402
 
 import fastbp  # noqa: E402
-from fastbp.estimator import BackpropRegressor  # noqa: E402
+from fastbp.estimator import BackpropClassifier, BackpropRegressor  # noqa: E402
+from fastbp.workflows.fitting import ensemble, kinds  # noqa: E402
 
 X, T = make_friedman1(400, 6, noise=0.3, random_state=0)
+ONE = {"hidden": 12, "eta": 0.02, "lam": 0, "epochs": 60, "starts": 1}
 pytestmark = pytest.mark.filterwarnings("ignore::fastbp.FastbpWarning")
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-def test_scikit_learns_own_checks_pass_with_the_defaults():
-    pass
+@pytest.mark.parametrize("estimator", [BackpropRegressor, BackpropClassifier])
+def test_scikit_learns_own_checks_pass(estimator, monkeypatch):
+    # The checks fit about a hundred models, so each is cut down to two folds of two kinds.
+    monkeypatch.setattr(kinds, "KINDS", (kinds.SELECTIVE, kinds.LINEAR))
+    monkeypatch.setattr(ensemble, "FOLDS", 2)
+    reason = "folds and sample orders are random, so a weight is not exactly a repeated row"
+    expected = {f"check_sample_weight_equivalence_on_{k}_data": reason for k in ("dense", "sparse")}
+    check_estimator(estimator(epochs=24), expected_failed_checks=expected)
 
 
 @pytest.mark.parametrize(
     "settings",
     [
-        {},
-        {"optimizer": "lm", "hidden": 12},
-        {"optimizer": "gd", "batch_size": 1, "epochs": 200},
-        {"patience": 50, "schedule": "constant"},
-        {"output": "relu", "epochs": 300},
+        {"optimizer": "lm", "hidden": 12, "lam": [1e-5, 1e-3], "epochs": 10},
+        {"optimizer": "gd", "batch_size": 1, "epochs": 200, "starts": 1},
+        {"patience": 50, "schedule": "constant", "starts": 1},
+        {"output": "relu", "epochs": 300, "starts": 1},
+        {"layers": (16, 16), "activation": "silu", "epochs": 300, "lam": 1e-4, "average": 2},
     ],
 )
-def test_it_generalizes(settings):
-    assert BackpropRegressor(**settings).fit(X[:300], T[:300]).score(X[300:], T[300:]) > 0.95
+def test_a_network_of_ones_own_has_its_settings_and_generalizes(settings):
+    model = BackpropRegressor(**settings).fit(X[:300], T[:300])
+    assert model.score(X[300:], T[300:]) > 0.95
+    for name in settings.keys() & {"optimizer", "hidden", "layers", "activation", "output"}:
+        assert model.settings_[name] == settings[name]
+    assert model.model_.network_count == settings.get("average", 1)
 
 
 def test_one_network_is_plain_training_on_all_rows():
@@ -46,26 +59,108 @@ def test_one_network_is_plain_training_on_all_rows():
     model = BackpropRegressor(starts=1, **settings).fit(X, T)
     run = fastbp.train(X, T, optimizer="adam", batch_size=32, spread=0.02, **settings)
     assert np.array_equal(model.predict(X), run.network.predict(X))
+    assert np.array_equal(model.network_.w1, run.network.w1)
     assert model.loss_curve_ == run.train_loss[1:].tolist()
+    with pytest.raises(ValueError, match="no rows were held out"):
+        model.predict(X, return_std=True)
 
 
 def test_pipeline_grid_search_multi_output_and_pickle():
-    pipeline = make_pipeline(MinMaxScaler(), BackpropRegressor(epochs=100, starts=1))
-    grid = GridSearchCV(pipeline, {"backpropregressor__hidden": [1, 30]}, cv=2, n_jobs=2).fit(X, T)
+    pipeline = make_pipeline(MinMaxScaler(), BackpropRegressor(**ONE | {"epochs": 300}))
+    grid = GridSearchCV(pipeline, {"backpropregressor__hidden": [1, 30]}, cv=2).fit(X, T)
     assert grid.best_params_ == {"backpropregressor__hidden": 30}
     both = MultiOutputRegressor(grid.best_estimator_).fit(X, np.c_[T, -T])
     assert both.score(X, np.c_[T, -T]) > 0.95
     assert np.array_equal(pickle.loads(pickle.dumps(both)).predict(X), both.predict(X))
 
 
-def test_a_data_frames_names_reach_the_model_file(tmp_path):
-    frame = pandas.DataFrame(X, columns=list("abcdef"))
-    model = BackpropRegressor(epochs=3).fit(frame, pandas.Series(T, name="yield"))
-    model.network_.save(tmp_path / "model.json")
-    network = fastbp.load(tmp_path / "model.json")
-    assert ([column.name for column in network.columns], network.target) == (
-        list("abcdef"),
-        "yield",
+def untidy_frame(rows, seed):
+    rng = np.random.default_rng(seed)
+    size, colour = rng.normal(size=rows), rng.choice(["red", "green", None], rows)
+    doors = rng.choice([2, 3, 5], rows)
+    frame = pandas.DataFrame(
+        {
+            "size": pandas.array(np.where(rng.random(rows) < 0.1, np.nan, size), "Float64"),
+            "colour": colour,
+            "doors": pandas.Categorical(doors),
+            "new": size > 1,
+            "seen": pandas.Timestamp("2024-01-01", tz="CET") + pandas.to_timedelta(doors, "D"),
+        }
     )
+    return frame, pandas.Series(size + 3 * (colour == "red") + 2 * (doors == 3), name="yield")
+
+
+@pytest.mark.parametrize("settings", [{"epochs": 40}, ONE])
+def test_text_gaps_and_dates_go_in_as_they_are_and_reach_the_file(tmp_path, settings):
+    (frame, t), (new, new_t) = untidy_frame(300, 0), untidy_frame(200, 1)
+    model = BackpropRegressor(**settings).fit(frame, t)
+    assert model.score(new, new_t) > 0.93
+    model.network_.save(tmp_path / "model.json")
+    saved = fastbp.load(tmp_path / "model.json")
+    assert saved.target == "yield"
+    assert np.array_equal(saved.predict(new[new.columns[::-1]]), model.predict(new))
+    with pytest.warns(fastbp.FastbpWarning, match="colour has an unseen category"):
+        assert np.isfinite(model.predict(new.assign(colour="mauve"))).all()
     with pytest.raises(ValueError, match="feature names"):
-        model.predict(frame[list("fedcba")])
+        model.predict(new[new.columns[::-1]])
+
+
+def test_a_stray_word_among_numbers_is_named():
+    frame = pandas.DataFrame({"dose": [*map(str, T[1:]), "<0.5"]})
+    with pytest.raises(ValueError, match="'dose' holds numbers, but also '<0.5'"):
+        BackpropRegressor().fit(frame, T)
+
+
+def test_sparse_input_gives_the_same_model():
+    x = np.where(X > 0.5, X, 0)
+    dense, thin = (BackpropRegressor(epochs=4).fit(each, T) for each in (x, sparse.csr_array(x)))
+    assert np.array_equal(dense.predict(x), thin.predict(sparse.csc_matrix(x)))
+
+
+@pytest.mark.parametrize("settings", [{"epochs": 40}, ONE])
+def test_sample_weights_count(settings):
+    x, t = np.vstack([X[:100, :1]] * 3), np.repeat([0.0, 1, 50], 100)
+    model = BackpropRegressor(**settings).fit(x, t, sample_weight=np.repeat([1, 3, 0], 100))
+    assert model.predict(x).mean() == pytest.approx(0.75, abs=0.05)
+
+
+def test_groups_and_equal_rows_keep_the_deviation_honest():
+    x, groups = X[:60].repeat(5, axis=0), np.arange(60).repeat(5).astype(str)
+    t, nearly = np.random.default_rng(0).normal(size=60).repeat(5), x + 1e-6 * X[:300]
+
+    def deviation(x, groups=None, **settings):
+        model = BackpropRegressor(epochs=40, **settings).fit(x, t, groups=groups)
+        return np.median(model.predict(x, return_std=True)[1])
+
+    assert deviation(x, split="random") < 0.5 < 0.8 < min(deviation(x), deviation(nearly, groups))
+
+
+def test_the_classifier_gives_labels_and_probabilities():
+    iris = load_iris()
+    labels = iris.target_names[iris.target]
+    for settings in ({"epochs": 100}, ONE):
+        model = BackpropClassifier(**settings).fit(iris.data[::2], labels[::2])
+        assert model.score(iris.data[1::2], labels[1::2]) > 0.9
+        assert model.predict_proba(iris.data).sum(axis=1) == pytest.approx(1)
+        assert model.network_.classify(iris.data).tolist() == model.predict(iris.data).tolist()
+    two = BackpropClassifier(output="sigmoid", **ONE).fit(iris.data[50:], labels[50:])
+    assert two.score(iris.data[50:], labels[50:]) > 0.9
+
+
+def test_partial_fit_learns_chunk_by_chunk():
+    regressor, classifier = BackpropRegressor(), BackpropClassifier()
+    for first in [0, 100, 200] * 25:
+        rows = slice(first, first + 100)
+        regressor.partial_fit(X[rows], T[rows])
+        classifier.partial_fit(X[rows], np.where(T[rows] > 14, "up", "low"), ["low", "odd", "up"])
+    assert regressor.score(X[300:], T[300:]) > 0.9 and len(regressor.loss_curve_) == 75
+    assert classifier.score(X[300:], np.where(T[300:] > 14, "up", "low")) > 0.8
+
+
+def test_partial_fit_goes_on_from_fit():
+    model = BackpropRegressor(epochs=30).fit(X[:200], T[:200])
+    before = model.predict(X[200:])
+    for _ in range(2):
+        model.partial_fit(X[200:], T[200:] + 3)
+    after = model.predict(X[200:])
+    assert np.corrcoef(before, after)[0, 1] > 0.99 and (after - before).mean() > 0.3

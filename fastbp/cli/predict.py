@@ -91,7 +91,7 @@ def main(arguments: argparse.Namespace) -> None:
         say(json.dumps(_as_json(model, y, deviations, results) | scores))
         return
     if not arguments.out and arguments.at:
-        shown = [values.tolist() for name, values in results.items() if _is_printed(name)]
+        shown = [values.tolist() for name, values in results.items() if name.startswith("output")]
         for row in zip(*shown, strict=True):
             say(",".join(map(str, row)))
     elif not arguments.out:
@@ -177,10 +177,6 @@ def _in_words(scores: dict[str, Any], model: TableModel) -> str:
     elif model.parts[0].members[0].architecture.loss.squared:
         beside = f"RMSE {math.sqrt(scores['loss']):.6g}"
     return f"loss {scores['loss']!r} ({beside}) on {counted(scores['rows_in_loss'], 'row')}"
-
-
-def _is_printed(column: str) -> bool:
-    return column.startswith(("output", "std"))
 
 
 def _as_json(

@@ -61,7 +61,7 @@ class TableSteps:
         if found.wild_rows.any():
             lines = on_lines(found.test.places[found.wild_rows])
             note(f"in the test rows, the target {lines} is far from all others; check it")
-        if flagged := np.count_nonzero(found.flags):
+        if flagged := int(np.count_nonzero(found.flags)):
             rows = counted(flagged, "test row")
             note(f"the training data does not cover {rows}; see the column 'outside' in test.csv")
         return found

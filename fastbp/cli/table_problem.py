@@ -69,7 +69,8 @@ def other_table(
     arguments: argparse.Namespace, path: str, names: Sequence[str], like: dict[str, Any]
 ) -> tables.Table:
     """--lines and --sheet name a place in one particular file, so they do not apply."""
-    reading = table_options.reading_options(arguments) | {"lines": None, "sheet": None}
+    reading = table_options.reading_options(arguments)
+    del reading["lines"], reading["sheet"]
     return tables.read_table(path, expected=names, like=like, **reading)
 
 
@@ -82,11 +83,15 @@ def read(arguments: argparse.Namespace) -> Problem:
     notes, sets = list(data.notes), {}
     for role in ("validation", "test"):
         if (path := vars(arguments)[role]) is not None:
-            table = other_table(arguments, path, column_names(data.columns, data.target), data.table)
+            table = other_table(
+                arguments, path, column_names(data.columns, data.target), data.table
+            )
             other = tables.matching_samples(table, data.columns, data.target)
             sets[role] = other.samples
             notes += other.notes
     for text in notes:
         note(text)
-    problem = problems.table(problem_name(arguments), data.samples, seed=arguments.seed or 0, **sets)
+    problem = problems.table(
+        problem_name(arguments), data.samples, seed=arguments.seed or 0, **sets
+    )
     return replace(problem, columns=data.columns, target=data.target, table=data.table, notes=notes)

@@ -17,8 +17,10 @@ def result_columns(
     else:
         columns = _for_each_target("output", model, outputs)
     if deviations is not None:
-        columns |= _for_each_target("std", model, deviations)
-    return columns | ({"outside": np.array([flag or None for flag in flags], object)} if flags.any() else {})
+        columns |= _for_each_target("output std", model, deviations)
+    return columns | (
+        {"outside": np.array([flag or None for flag in flags], object)} if flags.any() else {}
+    )
 
 
 def labels(model: TableModel, codes: Floats) -> np.ndarray:

@@ -19,7 +19,9 @@ def pictures(found: Assessment) -> dict[str, style.Picture]:
         true = predictions.labels(model, test.t[:, 0])
         true[test.t[:, 0] < 0] = "(unseen)"
         title = rows.capitalize()
-        drawn = {"fit.png": figures.confusion(true, model.labels_of(found.outputs), model.classes, title)}
+        drawn = {
+            "fit.png": figures.confusion(true, model.labels_of(found.outputs), model.classes, title)
+        }
     else:
         drawn = {"fit.png": table_fit.against_truth(model.targets, test.t, found.outputs, rows)}
 

@@ -38,7 +38,11 @@ def choices(found: Assessment, sets: TableSets) -> list[str]:
     if fit.tried:
         kinds = counted(len(model.parts), "kind")
         made = f"The model mixes {model.network_count} networks of {kinds}"
-        return [split, f"{made}, out of {fit.networks_trained} trained.", f"They were chosen {fit.method}."]
+        return [
+            split,
+            f"{made}, out of {fit.networks_trained} trained.",
+            f"They were chosen {fit.method}.",
+        ]
     settings, count = fit.settings, fit.averaged
     shape = network_words(fit.search.best.architecture) if fit.search else "network"
     made = f"the mean of {count}, led by a {shape}" if count > 1 else f"one {shape}"
@@ -138,7 +142,9 @@ def examples(found: Assessment, most: int) -> Table:
     model, test, outputs = found.model, found.test.take(slice(most)), found.outputs[:most]
     if model.classes:
         header = [model.target, "output", "probability"]
-        both = (predictions.labels(model, codes) for codes in (test.t[:, 0], outputs.argmax(axis=1)))
+        both = (
+            predictions.labels(model, codes) for codes in (test.t[:, 0], outputs.argmax(axis=1))
+        )
         cells = [*(map(str, labels) for labels in both), (f"{p:.1%}" for p in outputs.max(axis=1))]
     else:
         header = [text for name in model.targets[:3] for text in (name, "output")]

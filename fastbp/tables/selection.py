@@ -66,7 +66,9 @@ def training_rows(
 def describe(rows: Rows, inputs: Sequence[Column], more: Sequence[str] = ()) -> None:
     """Add notes on the columns, once it is settled which of them are the `inputs`."""
     table, names = rows.table, [column.name for column in inputs]
-    targets = f"target{' is' if len(rows.targets) == 1 else 's are'} {listed_in_quotes(rows.targets)}"
+    targets = (
+        f"target{' is' if len(rows.targets) == 1 else 's are'} {listed_in_quotes(rows.targets)}"
+    )
     used, own = set(names), zip(rows.fields, rows.x.T, strict=True)
     described = [_describe(field, values) for field, values in own if field.name in used]
     notes = [f"the {targets}; the inputs are {listed_in_quotes(names)}", *rows.left_out, *more]

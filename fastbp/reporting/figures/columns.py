@@ -1,10 +1,13 @@
 """Pictures of a table's columns: which of them matter, and how the prediction moves with them."""
 
 from collections.abc import Sequence
+from datetime import UTC
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from fastbp.base.samples import Floats
 from fastbp.model.ensemble.fields import Field
@@ -56,7 +59,8 @@ def effects(model: TableModel, curves: Sequence[Effect]) -> style.Picture:
         field = model.columns[curve.column]
         places = np.arange(len(curve.values)) if field.categories else curve.values
         for number, k in enumerate(lines):
-            look = style.look(number) | {"marker": "osD^v"[number] if len(places) <= 12 else ""}
+            look = style.look(number)
+            look["marker"] = "osD^v"[number] if len(places) <= 12 else ""
             look |= {"linestyle": "", "markersize": 8} if field.categories else {"linewidth": 2}
             axes.plot(places, curve.outputs[:, k], label=names[k], **look)
         _column_axis(axes, field, curve)
@@ -75,15 +79,18 @@ def _column_axis(axes: Axes, field: Field, curve: Effect) -> None:
         count = len(curve.values)
         longest = max(6, 44 // count) if count <= 5 else 9
         names = [style.short(field.shown(v), f"value {v + 1:.0f}", longest) for v in curve.values]
-        slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if count > 5 else {}
+        slant: dict[str, Any] = (
+            {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if count > 5 else {}
+        )
         axes.set_xticks(range(count), names, fontsize=9, **slant, **style.plain("".join(names)))
         axes.set_xlim(-0.5, count - 0.5)
         return
     if len(curve.seen):
         ticks = np.quantile(curve.seen, np.linspace(0.01, 0.99, RUG_TICKS), method="nearest")
-        rug = {"color": style.GREY, "transform": axes.get_xaxis_transform()}
+        rug: dict[str, Any] = {"color": style.GREY, "transform": axes.get_xaxis_transform()}
         axes.vlines(ticks, 0, 0.03, linewidth=0.8, **rug)
-    if field.date_order:
-        is_long = np.ptp(curve.values) > 4
-        axes.xaxis.set_major_locator(MaxNLocator(3, integer=is_long))
-        axes.xaxis.set_major_formatter(FuncFormatter(lambda day, _: field.shown(day)[-19:][:16]))
+    if field.date_order and len(curve.values) > 1:
+        axes.xaxis.set_major_locator(locator := AutoDateLocator(UTC, minticks=3, maxticks=7))
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, UTC))
+    elif not (curve.values % 1).any():
+        axes.xaxis.set_major_locator(MaxNLocator(7, integer=True))

@@ -13,7 +13,8 @@ from fastbp.workflows.fitting.rows import Rows
 MEMBERS = 2  # of each part, which are enough for a picture
 ALL_ROWS, FEWEST_ROWS, MOST_ROWS = 10_000, 32, 400  # that are shuffled: in all, and for a column
 MOST_COLUMNS = 300
-STEPS, ROWS_A_STEP, MOST_CATEGORIES = 40, 50, 10
+STEPS, DATE_STEPS, MOST_CATEGORIES = 30, 150, 10  # dates need more, to show their seasons
+ROWS_A_CURVE = 3000
 
 
 class Effect(NamedTuple):
@@ -24,7 +25,7 @@ class Effect(NamedTuple):
 
 
 def importances(model: TableModel, rows: Rows) -> Floats:
-    """How far the prediction moves when a column is shuffled, as a share of that for all columns."""
+    """How far the prediction moves when a column is shuffled, as a share of the sum for all."""
     model, columns = _lighter(model), _likeliest_columns(model)
     x = rows.thinned(int(np.clip(ALL_ROWS // len(columns), FEWEST_ROWS, MOST_ROWS))).x
     order = randomness.permutation(randomness.stream(randomness.Purpose.ORDER, 0), len(x))
@@ -41,12 +42,13 @@ def importances(model: TableModel, rows: Rows) -> Floats:
 def effect(model: TableModel, rows: Rows, column: int) -> Effect:
     """The partial dependence. Numbers run over all but the outermost hundredth at each end."""
     seen = rows.thinned(5000).x[:, column]
+    steps = DATE_STEPS if model.columns[column].date_order else STEPS
     if model.columns[column].categories:
         counts = np.bincount((seen := seen[seen >= 0]).astype(int), minlength=1)
         values = np.sort(np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]).astype(float)
-    elif len(values := np.unique(seen := seen[~np.isnan(seen)])) > STEPS:
-        values = np.linspace(*np.quantile(seen, [0.01, 0.99]), STEPS)
-    x = np.tile(rows.thinned(ROWS_A_STEP).x, (len(values), 1, 1))
+    elif len(values := np.unique(seen := seen[~np.isnan(seen)])) > steps:
+        values = np.linspace(np.quantile(seen, 0.01), np.quantile(seen, 0.99), steps)
+    x = np.tile(rows.thinned(ROWS_A_CURVE // max(10, len(values))).x, (len(values), 1, 1))
     x[:, :, column] = values[:, None]
     outputs = _lighter(model).forward(x.reshape(-1, x.shape[2]))
     return Effect(column, values, outputs.reshape(*x.shape[:2], model.outputs).mean(axis=1), seen)

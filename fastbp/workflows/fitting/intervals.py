@@ -14,7 +14,7 @@ Interval = tuple[float, float]
 
 
 def clusters(rows: Rows) -> np.ndarray:
-    """A number for each row. Related rows share one, since together they say little more than one."""
+    """A number for each row. Related rows share one, since they say little more than one."""
     if rows.times is not None:
         ranks = np.searchsorted(np.sort(rows.times), rows.times)
         if len(np.unique(blocks := ranks * TIME_BLOCKS // len(rows))) > 2:

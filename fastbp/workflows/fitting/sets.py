@@ -43,7 +43,9 @@ class TableSets:
         rows, notes = relation.rows, read.notes
         if test:
             method, description = "file", "by the files"
-            return cls(name, rows, validation, test, True, method, description, {}, read.memory, notes)
+            return cls(
+                name, rows, validation, test, True, method, description, {}, read.memory, notes
+            )
         kept, held_out = splitting.test_split(rows, seed)
         keys = {field: values[held_out] for field, values in keys.items()}
         return cls(

@@ -1,0 +1,216 @@
+"""`run TABLE` on tables whose errors used to flatter, or whose models were worse than need be."""
+
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import fastbp
+
+pandas = pytest.importorskip("pandas")
+pytestmark = pytest.mark.filterwarnings("ignore::fastbp.FastbpWarning")
+
+
+@pytest.fixture
+def run(fastbp_command):
+    """Runs the default model, in short, on a DataFrame. Returns the JSON or what was printed."""
+
+    def run(frame, options="--json", epochs=30, status=0):
+        frame.to_csv("t.csv", index=False)
+        return fastbp_command(f"run t.csv --epochs {epochs} --no-plots --out o {options}", status)
+
+    return run
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(7)
+
+
+def table(x, **more):
+    return pandas.DataFrame(x).add_prefix("x").assign(**more)
+
+
+def error_on(frame):
+    return np.sqrt(np.mean((fastbp.load("o/model.json").predict(frame) - frame["y"]) ** 2))
+
+
+def held_out():
+    return pandas.read_csv("o/test.csv")
+
+
+def patients(rng, name="patient_id", label="{}"):
+    x = rng.normal(size=(60, 4)).repeat(10, axis=0) + rng.normal(0, 0.01, (600, 4))
+    ids = [label.format(n) for n in np.arange(60).repeat(10)]
+    return table(x, **{name: ids}, y=x[:, 0] + rng.normal(0, 2, 60).repeat(10))
+
+
+@pytest.mark.parametrize(
+    ("name", "label"), [("patient_id", "{}"), ("subject", "{}"), ("who", "P{}")]
+)
+def test_a_patient_stays_in_one_set(run, rng, name, label):
+    result = run(patients(rng, name, label).sample(frac=1, random_state=0))
+    assert (result["split"], result["inputs"]) == ("group", ["x0", "x1", "x2", "x3"])
+    assert set(held_out()[name].value_counts()) == {10}
+    low, high = result["test_rmse_interval"]
+    assert 0.8 < low < error_on(patients(rng)) < high
+    assert result["validation_loss"] > 2  # the folds keep them whole too
+
+
+def test_the_split_can_be_chosen(run, rng):
+    frame = patients(rng).assign(ward=np.arange(600) // 30, step=np.arange(600)[::-1] / 2)
+    options = "--json --target y --hidden 2 --starts 1 "
+    assert run(frame, options + "--group ward", 1)["inputs"] == [
+        "x0",
+        "x1",
+        "x2",
+        "x3",
+        "patient_id",
+        "step",
+    ]
+    assert set(held_out()["ward"].value_counts()) == {30}
+    assert run(frame, options + "--time step", 1)["split"] == "time"
+    assert held_out()["step"].min() == 255
+    assert run(frame, options + "--split random", 1)["split"] == "random"
+    assert held_out()["patient_id"].nunique() > 30
+    assert "choose one" in run(frame, "--split random --group ward", status=2).err
+
+
+def test_equal_rows_stay_in_one_set(run, rng):
+    x = rng.normal(size=(200, 6))
+    frame = table(x, y=x[:, 0] + rng.normal(size=200))
+    result = run(pandas.concat([frame] * 3).sample(frac=1, random_state=0))
+    assert set(held_out()["x0"].value_counts()) == {3}
+    assert result["test_rmse"] > 0.7 and result["validation_loss"] > 0.7
+
+
+def test_a_few_cases_that_recur_are_all_learned(run):
+    frame = pandas.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "y": [0, 1, 1, 0]})
+    assert run(pandas.concat([frame] * 30))["test_accuracy"] == 1
+
+
+@pytest.mark.parametrize("written", ["%Y-%m-%d", "%d.%m.%Y %H:%M", "%Y%m%d"])
+def test_a_table_with_dates_is_tested_on_its_latest_rows(run, rng, written):
+    days = pandas.date_range("2020-01-01", periods=400)
+    frame = table(rng.normal(size=(400, 4)).cumsum(axis=0), date=days.strftime(written))
+    frame["y"] = rng.normal(size=400).cumsum()
+    printed = run(frame.sample(frac=1, random_state=0), "", 10)
+    assert "in time, holding out the latest by 'date'" in printed.out
+    assert "latest 85 training rows" in printed.out
+    assert sorted(held_out()["date"]) == list(days[-60:].strftime("%Y-%m-%d"))
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_long_tail_gets_a_wide_interval_and_no_negative_predictions(run, rng, seed):
+    x = rng.normal(size=(20_600, 3))
+    frame = table(x, y=np.exp(x[:, 0] + 0.5 * x[:, 1] + 0.7 * rng.normal(size=len(x))))
+    low, high = run(frame[:600], f"--json --seed {seed}")["test_rmse_interval"]
+    assert low < error_on(frame[600:]) < high
+    assert fastbp.load("o/model.json").predict(frame[600:5000] * 2).min() > 0
+
+
+def test_a_training_error_is_called_that_everywhere(fastbp_command):
+    Path("t.csv").write_text("a,y\n1,2\n2,5\n3,7\n")
+    printed = fastbp_command("run t.csv --out o")
+    page = Path("o/report.html").read_text()
+    for text in (printed.out + printed.err, page):
+        assert "training error" in text
+        assert not any(word in text.lower() for word in ("generalization", "test r"))
+    result = fastbp_command("run t.csv --out o --json --no-plots")
+    assert "train_rmse" in result and not any("test" in key or "valid" in key for key in result)
+    assert list(json.loads(Path("o/model.json").read_text())["losses"]) == ["train"]
+
+
+def test_rows_with_gaps_train_and_get_predictions(run, fastbp_command, rng):
+    x = rng.normal(size=(500, 20))
+    result = run(table(np.where(rng.random(x.shape) < 0.15, np.nan, x), y=x[:, :3].sum(axis=1)))
+    assert result["rows"] == 500 and result["test_rmse"] < 0.6 * result["mean_rmse"]
+    assert None not in fastbp_command("predict o/model.json t.csv --json")["outputs"]
+
+
+@pytest.mark.parametrize(("column", "mark"), [("y", -999), ("y", 9999), ("x0", -99)])
+def test_a_mark_for_gaps_is_a_question(run, rng, column, mark):
+    frame = table(x := rng.uniform(1, 40, (100, 2)), y=x[:, 0])
+    frame.loc[[3, 50], column] = mark
+    error = run(frame, "", status=2).err
+    assert f"'{column}' is {mark} on lines 5, 52" in error and f"--missing={mark}" in error
+    assert run(frame, f"--json --missing={mark}", 4)["rows"] == 100 - 2 * (column == "y")
+
+
+@pytest.mark.parametrize("offset", [10, 0])
+def test_one_wild_target_is_named_and_does_no_harm(run, rng, offset):
+    x = rng.normal(size=(1000, 3))
+    frame = table(x, y=offset + x[:, 0] + np.sin(x[:, 1]) + 0.05 * rng.normal(size=1000))
+    run(frame[:500])
+    clean, damaged = error_on(frame[500:]), frame[:500].copy()
+    in_training = damaged[~damaged["x0"].round(9).isin(held_out()["x0"].round(9))]
+    row = (in_training["y"] - offset - 0.07).abs().idxmin()
+    damaged.loc[row, "y"] *= 100
+    assert run(damaged)["wild_lines"] == [row + 2]
+    assert error_on(frame[500:]) < 1.5 * clean
+
+
+def test_rare_large_targets_that_the_inputs_explain_are_kept(run, rng):
+    x = rng.uniform(size=(600, 3))
+    assert not run(table(x, y=x[:, 1] + 100 * (x[:, 0] > 0.985)), epochs=4)["wild_lines"]
+
+
+def test_numbered_classes_are_classes_and_a_score_is_a_quantity(run, rng):
+    codes = rng.integers(7, size=500)
+    x = 2 * rng.normal(size=(7, 5))[codes] + rng.normal(size=(500, 5))
+    result = run(table(x, y=codes + 1))
+    assert (result["task"], result["classes"]) == ("classes", [1, 2, 3, 4, 5, 6, 7])
+    assert result["test_accuracy"] == np.trace(result["confusion"]) / 75 > 0.85
+    assert run(table(x, y=codes + 1), "--json --task numbers", 4)["task"] == "numbers"
+    assert run(table(x, y=codes % 2), epochs=4)["task"] == "classes"
+    score = np.clip(np.round(5.5 + x[:, 0] / 3 + 0.6 * rng.normal(size=500)), 3, 8)
+    assert "'y' is taken for a quantity; --task classes" in run(table(x, y=score), "", 4).err
+    assert run(table(x, y=score), "--json --task classes", 4)["task"] == "classes"
+
+
+def test_a_few_ids_and_many_names_are_categories(run, rng):
+    store, city = rng.integers(5, size=600), np.arange(600) % 60
+    y = rng.normal(0, 3, 5)[store] + rng.normal(0, 3, 60)[city] + 0.1 * rng.normal(size=600)
+    frame = table(
+        rng.normal(size=(600, 2)), store_id=store + 100, city=[f"c{n}" for n in city], y=y
+    )
+    result = run(frame, epochs=60)
+    assert result["inputs"] == ["x0", "x1", "store_id", "city"]
+    assert result["test_rmse"] < 0.15 * result["mean_rmse"]
+    assert result["importances"]["city"] > 5 * result["importances"]["x0"]
+
+
+def test_time_is_a_number_with_its_seasons(run, fastbp_command, rng):
+    months, k = pandas.date_range("1960-01", periods=108, freq="MS"), np.arange(108)
+    sales = 9000 + 80 * k + 3000 * np.sin(k * np.pi / 6) + rng.normal(0, 300, 108)
+    result = run(pandas.DataFrame({"Month": months.strftime("%Y-%m"), "Sales": sales}), epochs=200)
+    assert result["inputs"] == ["Month"] and result["test_rmse"] < 0.4 * result["last_rmse"]
+    (april,) = fastbp_command("predict o/model.json --at 1969-04 --json")["outputs"]
+    assert april == pytest.approx(9000 + 80 * 111 + 3000, rel=0.08)
+
+
+@pytest.mark.parametrize("options", ["", "--hidden 4 --average 1"])
+def test_a_category_that_only_held_out_rows_have_is_unseen(run, fastbp_command, rng, options):
+    frame = table(x := rng.normal(size=(100, 1)), kind=["a", "b"] * 50, y=x[:, 0] + 5)
+    run(frame, options, 4)
+    row = frame.index[frame["x0"].round(9).isin(held_out()["x0"].round(9))][0]
+    frame.loc[row, "kind"] = "c"
+    assert "does not cover 1 test row" in run(frame, options, 4).err
+    assert fastbp.load("o/model.json").columns[1].categories == ("a", "b")
+    assert held_out().loc[0, ["kind", "outside"]].tolist() == ["c", "kind has an unseen category"]
+    again = fastbp_command("predict o/model.json o/test.csv --json")["outputs"]
+    assert again == pandas.read_csv("o/test.csv", float_precision="round_trip")["output"].tolist()
+
+
+def test_each_row_outside_the_training_range_is_flagged(run, fastbp_command, rng):
+    run(table(x := rng.uniform(size=(100, 2)), y=x.sum(axis=1)), epochs=4)
+    Path("new.csv").write_text("x0,x1\n0.5,0.5\n9,0.5\n0.5,0.2\n0.5,-7\n")
+    printed = fastbp_command("predict o/model.json new.csv --std")
+    rows = pandas.read_csv(io.StringIO(printed.out))
+    assert rows["outside"].fillna("").tolist() == [
+        "", "x0 is far above the training range", "", "x1 is far below the training range"
+    ]  # fmt: skip
+    assert "on line 3" in printed.err and "on line 5" in printed.err
+    assert rows["output std"][1] > rows["output std"][0] > 0
