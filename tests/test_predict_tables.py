@@ -189,5 +189,4 @@ def test_run_passes_its_reading_options_on_to_the_model(fastbp_command):
     assert len(Path("out/test.csv").read_text().splitlines()) == 1 + 58
     Path("new.csv").write_text("amount\n1.200\n-999\n")
     outputs = fastbp_command("predict out/model.json new.csv --json")["outputs"]
-    network = load("out/model.json")
-    assert outputs == network.predict([[1200], network.scaling.x_shift]).tolist()
+    assert outputs == load("out/model.json").predict([[1200], [float("nan")]]).tolist()

@@ -143,7 +143,7 @@ class Encoder:
         lower, median, upper = (values[len(values) * n // 4] for n in (1, 2, 3))
         span = high - low
         deviation = span * float(np.std((values - low) / span)) or span
-        spread = max(upper - lower, deviation * SPREAD) if squash else deviation
+        spread = max(upper - lower, deviation / 2) if squash else deviation
         ends = low - MARGIN * span, high + MARGIN * span
         return Input(Rule.SQUASH if squash else Rule.RAMP, c, *ends, median, 1 / spread)
 
@@ -187,6 +187,3 @@ class Encoder:
         codes, size = self.rows.x[among, c].astype(int), len(self.rows.fields[c].categories)
         counts = np.bincount(codes, minlength=size)
         return np.bincount(codes, values[among], size) / (counts + PRIOR_ROWS)
-
-
-SPREAD = 1.0

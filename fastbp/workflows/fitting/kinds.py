@@ -29,9 +29,10 @@ class Kind:
     logarithmic: bool = False  # whether it learns the logarithm of the targets
 
 
-SMOOTH = Kind("smooth", Style(), (64, 64), 2000, 0.015, 0.1, "silu", column_pull=0.04)
-COARSE = Kind("coarse", Style(8), (64, 64), 1200, 0.01, 0.2, column_pull=0.04)
-FINE = Kind("fine", Style(96, 600), (64, 64), 1200, 0.004, 0.05)
+SMOOTH = Kind("smooth", Style(), (32, 32), 2000, 0.02, 0.2, "silu", column_pull=0.02)
+COARSE = Kind("coarse", Style(12), (64, 64), 2600, 0.02, 0.1, "silu")
+FINE = Kind("fine", Style(48, 500), (64, 64), 1300, 0.008, 0.1, column_pull=0.02)
+FINEST = Kind("finest", Style(96, 600), (64, 64), 900, 0.004, 0.05)
 SHARP = Kind(
     "sharp", Style(100, 1000, line=False), (32, 32), 1200, 0.02, 0.2,
     column_pull=0.05, input_pull=0.16, spares_the_strong=True,
@@ -41,11 +42,11 @@ SELECTIVE = Kind(
     column_pull=0.15, spares_the_strong=True,
 )  # fmt: skip
 LINEAR = Kind("linear", Style(squash=False), (), 400, 0.015, 0.1)
-KINDS = (COARSE, SMOOTH, SHARP, SELECTIVE, FINE, LINEAR)
+KINDS = (FINE, SELECTIVE, COARSE, SHARP, FINEST, SMOOTH, LINEAR)
 
 # For targets with a long tail, which are often products of their causes.
 LOGARITHMIC_KINDS = tuple(
-    replace(kind, name=f"{kind.name}, of the logarithm", steps=steps, logarithmic=True)
+    replace(kind, name=f"{kind.name} (log)", steps=steps, logarithmic=True)
     for kind, steps in ((SMOOTH, 1000), (COARSE, 800), (LINEAR, 400))
 )
 # For tables with little noise, which Levenberg-Marquardt fits far more closely than Adam.
