@@ -11,6 +11,7 @@ import fastbp
 from fastbp.base.files import write_bytes
 from fastbp.reporting.figures import style
 from fastbp.workflows import problems
+from fastbp.workflows.solving import solve
 
 TABLE = problems.multiplication_table()
 UNITS = (5, 10, 20, 40, 80, 160)
@@ -19,7 +20,7 @@ UNITS = (5, 10, 20, 40, 80, 160)
 def run(problem, **given):
     """What `fastbp run` trains, and the seconds that it takes."""
     began = time.perf_counter()
-    found = fastbp.search(*problem.training, problem.validation, **problem.settings(**given))
+    found = solve(problem, **given)
     return found, time.perf_counter() - began
 
 
