@@ -21,7 +21,7 @@ from fastbp.engines.simd.plans import BLOCK_ROWS, Plan
 from fastbp.engines.simd.signals import new_counters
 from fastbp.engines.simd.team import Team, batch_seconds, own_corrections
 
-FEWEST_ROWS, SHORTEST_SHARE = 16, 2e-6  # of a batch, in samples and seconds, that is worth a thread
+FEWEST_ROWS, SHORTEST_SHARE = 16, 1e-6  # of a batch, in samples and seconds, that is worth a thread
 PIECES_A_THREAD = 4
 
 
@@ -39,14 +39,14 @@ def train(group: Group, data: Data, epochs: Slice, pool: Blockwise) -> Floats:
     weight = np.empty(0, dtype) if data.weight is None else data.weight
 
     def run(first: int, end: int, threads: int) -> int:
-        counters = new_counters(threads + len(plan.alone.calls), plan.team.estimate)
+        programs = plan.programs[threads]
+        counters = new_counters(threads + len(programs[0].calls), plan.team.estimate)
         corrections, reached = own_corrections(group, threads), [end] * threads
 
         def run_thread(thread: int) -> None:
-            program = plan.programs[thread] if threads > 1 else plan.alone
             job = Job(epochs, snapshots, moments, corrections[thread])
             reached[thread] = training_kernel(dtype)(
-                memory, theta, program, ports[thread], aligned_zeros(16),
+                memory, theta, programs[thread], ports[thread], aligned_zeros(16),
                 data.x, data.t, weight, B, job, first, end, thread, threads, counters,
             )  # fmt: skip
 
@@ -59,22 +59,26 @@ def train(group: Group, data: Data, epochs: Slice, pool: Blockwise) -> Floats:
     return snapshots.take(plan.places, axis=1)[:, None]
 
 
+def _block_rows(B: int, threads: int, dtype: Any) -> int:
+    """A batch is cut into blocks of about equal size, as many for each thread."""
+    blocks = rounded_up(math.ceil(B / BLOCK_ROWS), threads)
+    return min(B, rounded_up(math.ceil(B / blocks), vector_length(dtype)))
+
+
 class _TrainingPlan(Plan):
     def __init__(
         self, architecture: Architecture, dtype: Any, moments: int, B: int, last_B: int, cores: int
     ) -> None:
         seconds = batch_seconds(architecture, dtype, B)
         threads = max(1, min(cores, B // FEWEST_ROWS, int(seconds / SHORTEST_SHARE)))
-        blocks = rounded_up(math.ceil(B / BLOCK_ROWS), threads)
-        rows = min(B, rounded_up(math.ceil(B / blocks), vector_length(dtype)))
-        threads = min(threads, math.ceil(B / rows))
+        threads = min(threads, math.ceil(B / _block_rows(B, threads, dtype)))
+        rows = max(_block_rows(B, count, dtype) for count in (1, threads))
         super().__init__(architecture, dtype, 2 + moments, rows, threads)
-
-        self.team = Team(threads, seconds)
-        self.block_sizes = sorted({rows, B % rows, last_B % rows} - {0})
-        self.pieces = PIECES_A_THREAD * threads if threads > 1 else 1
-        self.programs = [self._program(thread, threads) for thread in range(threads)]
-        self.alone = self._program(0, 1) if threads > 1 else self.programs[0]
+        self.team, self.batch_sizes = Team(threads, seconds), (B, last_B)
+        self.programs = {
+            count: [self._program(thread, count) for thread in range(count)]
+            for count in {1, threads}
+        }
 
     def shared(self, memory: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """θ, its gradient, its moments, and a vector each for η and λ."""
@@ -89,10 +93,12 @@ class _TrainingPlan(Plan):
         share = (part[:, first:end:V] for part in (theta[None], gradient[None], moments))
         program = [planner.call(steps.descent(self.dtype), *share, rule)]
         program += planner.transposed_weights()
-        after_step, sections = len(program), np.zeros((self.block_sizes[-1] + 1, 3), np.int64)
-        for n in self.block_sizes:
+        rows = _block_rows(self.batch_sizes[0], threads, self.dtype)
+        after_step, sections = len(program), np.zeros((rows + 1, 3), np.int64)
+        piece_count = PIECES_A_THREAD * threads if threads > 1 else 1
+        for n in {rows, *(size % rows for size in self.batch_sizes)} - {0}:
             passes = [*planner.forward(n), *planner.deltas(n)]
-            pieces = list(planner.gradient(n, self.weights[1], self.pieces))
+            pieces = list(planner.gradient(n, self.weights[1], piece_count))
             sections[n] = np.cumsum([len(program), len(passes), len(pieces)])
             program += passes + pieces
         return Program(calls.as_array(program), after_step, sections)
