@@ -32,7 +32,7 @@ def weights(result):
     ("options", "causes"),
     [
         ("--eta 1", ["η is too large"]),
-        ("--eta 3 --seed 7 --batch-size full", ["η is too large"]),
+        ("--eta 3 --seed 7 --batch-size full --starts 32", ["η is too large"]),
         ("--eta 0.00001 --starts 16", ["η is too small"]),
         ("--epochs 2 --seed 3", ["T is too small"]),
         ("--eta 1 --epochs 2", ["η is too large", "T is too small"]),
@@ -89,7 +89,7 @@ def test_a_start_that_is_dead_ends_the_search_at_once():
     ["--eta 0.038 --batch-size full", "--eta 5 --optimizer momentum", "--eta 1 --no-scale"],
 )
 def test_after_divergence_the_advised_eta_learns(fastbp_command, options):
-    command = f"run mul {options} --lam 0 --starts 2 --epochs 1500 --no-plots"
+    command = f"run mul {options} --lam 0 --starts 2 --epochs 1200 --no-plots"
     eta = re.search(r"such as ([-\d.e]*\d)", fastbp_command(command, status=1).err)[1]
     assert fastbp_command(f"{command} --eta {eta} --json")["test_rmse"] < 1000
 

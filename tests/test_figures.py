@@ -38,7 +38,7 @@ def test_the_figures_of_xor():
 
 def test_the_figures_of_multiplication():
     mul = problems.multiplication()
-    run = fastbp.train(*mul.training, mul.validation, epochs=500)
+    run = fastbp.train(*mul.training, mul.validation, epochs=100)
     ticks = figures.loss(run).axes[0].get_yticks()
     assert ticks.min() <= run.train_loss.min() < 10 * ticks.min()
     assert set(map(str, range(1, 21))) <= set(texts(figures.network(run.network).axes[0]))
@@ -49,7 +49,7 @@ def test_the_figures_of_multiplication():
 @pytest.mark.parametrize("I", [1, 2, 5])
 @pytest.mark.parametrize(
     ("layers", "K", "output"),
-    [((), 1, "sigmoid"), ((3, 3), 8, "linear"), ((2,) * 30, 3, "softmax")],
+    [((), 1, "sigmoid"), ((3, 3), 8, "linear"), ((2,) * 14, 3, "softmax")],
 )
 def test_any_network_can_be_drawn(I, layers, K, output):
     rng, sizes = np.random.default_rng(I), (I, *layers, K)

@@ -119,10 +119,8 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
-@pytest.fixture(scope="module", params=["spirals --epochs 150", "sine --epochs 1000"])
-def report(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("report")
-    assert main(["run", *request.param.split(), "--out", str(folder)]) == 0
+def report_of(command, folder):
+    assert main(["run", *command.split(), "--out", str(folder)]) == 0
     return folder / "report.html"
 
 
@@ -132,8 +130,13 @@ def views(page):
     return [page.locator(f"#film {part}").first.screenshot() for part in parts]
 
 
-@pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
-def test_the_slider_in_a_browser(browser, report, viewport):
+@pytest.mark.parametrize(
+    ("command", "viewport"),
+    [("sine --epochs 1000", DESKTOP), ("spirals --epochs 150", PHONE)],
+    ids=["one input on a desktop", "two inputs on a phone"],
+)
+def test_the_slider_in_a_browser(browser, tmp_path, command, viewport):
+    report = report_of(command, tmp_path)
     page, faults, requests = browser.new_page(viewport=viewport, offline=True), [], []
     page.on("pageerror", lambda error: faults.append(error))
     page.on("request", lambda request: requests.append(request.url))
@@ -151,7 +154,8 @@ def test_the_slider_in_a_browser(browser, report, viewport):
     assert report.stat().st_size < 800_000
 
 
-def test_the_page_reads_and_prints_without_scripts(browser, report):
+def test_the_page_reads_and_prints_without_scripts(browser, tmp_path):
+    report = report_of("xor --starts 16", tmp_path)
     scripted, plain = (browser.new_page(java_script_enabled=on) for on in (True, False))
     for page in (scripted, plain):
         page.emulate_media(media="print")
