@@ -51,7 +51,16 @@ def test_lesson_2(lesson):
     boundary, matrix = pictures["fit.png"].axes
     assert [len(dots.get_offsets()) for dots in boundary.collections[1:]] == [200, 200]
     counts = {text.get_position(): int(text.get_text().replace(",", "")) for text in matrix.texts}
+    low, high = outcome.measures["test_accuracy_interval"]
+    assert low < outcome.measures["test_accuracy"] <= high < low + 0.03
     assert (counts[0, 0] + counts[1, 1]) / 2000 == outcome.measures["test_accuracy"] > 0.93
+
+
+def test_lesson_3(lesson):
+    pytest.importorskip("sklearn")
+    lesson(3)
+    rows = pytest.importorskip("pandas").read_csv("lesson3/test.csv")
+    assert len(rows) > 200 and np.mean(rows["target"] == rows["output"]) > 0.93
 
 
 def test_lesson_4(lesson):

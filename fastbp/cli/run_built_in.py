@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Callable
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -37,8 +37,8 @@ def main(arguments: argparse.Namespace) -> None:
 class SearchSteps:
     problem: Problem
     given: dict[str, Any]  # the settings that the user chose
-    problem_words: list[str] = field(default_factory=list)  # what names the problem and its data
-    initial_file: str | None = None
+    problem_words: list[str]  # what names the problem and its data
+    initial_file: str | None
 
     def train(self, executor: Executor | None, progress: Callable[[float], None]) -> Comparison:
         try:

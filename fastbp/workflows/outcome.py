@@ -89,11 +89,20 @@ def outputs_of(network: Network, x: Floats) -> Floats:
 def _measures(problem: Problem, found: Search, network: Network, outputs: Floats) -> dict[str, Any]:
     t, loss = problem.test.t, network.losses["test"]
     measures: dict[str, Any] = {}
+    hits = (outputs if network.classes else outputs > 0.5) == t
     if network.architecture.loss.squared:
         measures |= {"test_rmse": loss**0.5, "largest_error": float(np.abs(outputs - t).max())}
     if problem.goal is Goal.RIGHT_CLASSES or not network.architecture.loss.squared:
-        labels = outputs if network.classes else outputs > 0.5
-        measures["test_accuracy"] = float(np.mean(labels == t))
+        measures["test_accuracy"] = float(hits.mean())
+    if problem.goal is not Goal.EXACT_SOLUTION:  # there, the generalization set is all there is
+        from fastbp.workflows.fitting import intervals
+
+        unrelated = np.arange(len(t))
+        if "test_rmse" in measures:
+            ends = intervals.of_mean_loss((outputs - t) ** 2, unrelated)
+            measures["test_rmse_interval"] = [end**0.5 for end in ends]
+        if "test_accuracy" in measures:
+            measures["test_accuracy_interval"] = list(intervals.of_share(hits, unrelated))
     if problem.goal is Goal.EXACT_SOLUTION:
         limit = solved_below(found.best)
         measures |= {"solved": loss <= limit, "starts": count_causes(found, limit)}
