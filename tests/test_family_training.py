@@ -184,6 +184,7 @@ def test_columns_are_matched_by_name():
         ({"output": "softmax", "t": LABELS, "optimizer": "lm"}, "lm minimizes squared errors"),
         ({"optimizer": "lm", "dtype": "float32"}, "no float32"),
         ({"x": 1e20 * X, "dtype": "float32", "scale": False}, "too large to square"),
+        ({"spread": 1e200}, "spread must be at most"),
         ({"decay": 0.1}, "decay belongs to adam"),
         ({"beta2": 1, "optimizer": "adam"}, "beta2 must be below 1"),
         ({"sample_weight": -np.ones(60)}, "0 or more"),

@@ -144,8 +144,11 @@ def checked(name: str, value: Any) -> Any:
     if name == "batch_size":
         full = isinstance(value, str) and value == "full"
         return value if full else checks.whole_number(name, value, otherwise="'full'")
-    if name in ("eta", "spread"):
+    if name == "eta":
         return checks.positive_number(name, value)
+    if name == "spread":  # larger weights would overflow at once, in float32 even by themselves
+        checks.require(checks.positive_number(name, value) <= 1e30, name, value, "at most 1e30")
+        return float(value)
     if name == "beta2":
         checks.require(checks.positive_number(name, value) < 1, name, value, "below 1")
         return float(value)
