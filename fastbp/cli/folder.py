@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -52,7 +52,7 @@ def claim(out: str | None, name: str) -> Iterator[Path]:
 
 
 @contextmanager
-def staged(folder: Path, replaces: Iterable[str] = ()) -> Iterator[Stage]:
+def staged(folder: Path, replaces: Sequence[str] = ()) -> Iterator[Stage]:
     """Yield a place to write files, which enter `folder` together once all of them are whole.
 
     fastbp's earlier results under the names in `replaces` first move aside. No other file moves.
@@ -93,7 +93,7 @@ def refuse_to_overwrite(out: StrPath | None, *sources: str | None) -> None:
             raise ValueError(f"the results would overwrite {source}; choose another --out")
 
 
-def _enter(stage: Stage, folder: Path, replaces: Iterable[str]) -> None:
+def _enter(stage: Stage, folder: Path, replaces: Sequence[str]) -> None:
     """Move the earlier results aside and the new ones in. If one move fails, undo all of them."""
     moved: list[tuple[Path, Path]] = []
     made: list[Path] = []
@@ -103,7 +103,8 @@ def _enter(stage: Stage, folder: Path, replaces: Iterable[str]) -> None:
         moved.append((source, destination))
 
     try:
-        if earlier := own_files.earlier_results(folder, replaces):
+        earlier = own_files.earlier_results(folder, replaces) if replaces else []
+        if earlier:
             made.append(aside := _first_free(folder / "earlier"))
             for file in earlier:
                 move(file, aside / file.name)
