@@ -250,6 +250,6 @@ def test_a_member_of_a_table_model_goes_forward_and_back(fastbp_command):
         ("--target -5 --member 6", "t must exceed -1"),
         ("--member 1", "needs a target"),
         ("--start", "choose one with --member"),
-        ("--at 1,2", "one value for each of"),
+        ("--at 1,2", "has 2 values, and the model takes 5"),
     ]:
         assert message in fastbp_command(f"{line} {options}", status=2).err

@@ -1,17 +1,16 @@
 """`explain`: one sample through the equations, with the numbers put in."""
 
 import argparse
-import csv
 import json
 from typing import Any
 
-from fastbp import tables
 from fastbp.cli.console import say
 from fastbp.cli.parsing import add_json_option
 from fastbp.model.columns import Vocabulary
-from fastbp.model.explanation import DEFAULT_ETA, explain
+from fastbp.model.explanation import DEFAULT_ETA, explain_row
 from fastbp.model.loading import Model, load
 from fastbp.model.network import Network
+from fastbp.tables.inputs import typed_inputs, typed_row
 from fastbp.tables.names import listed, quoted
 
 
@@ -49,22 +48,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> None:
     model = load(arguments.model)
-    x = _typed_row(arguments.at, model)
+    x = (typed_inputs if isinstance(model, Network) else typed_row)(arguments.at, model.columns)
     t = None if arguments.target is None else _typed_target(arguments.target, model)
-    found = explain(
-        model, x, t, arguments.eta, arguments.lam, start=arguments.start, member=arguments.member
-    )
+    options = arguments.eta, arguments.lam, arguments.start, arguments.member
+    found = explain_row(model, x[None], t, *options)
     say(json.dumps(found.plain()) if arguments.json else found.text(arguments.all))
-
-
-def _typed_row(text: str, model: Model) -> Any:
-    if isinstance(model, Network):
-        return tables.typed_inputs(text, model.columns)
-    cells = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True)) or [""]
-    if len(cells) != len(model.columns):
-        names = listed([column.name for column in model.columns])
-        raise ValueError(f"--at {quoted(text)} must have one value for each of {names}")
-    return cells
 
 
 def _typed_target(text: str, model: Model) -> Any:

@@ -3,12 +3,13 @@
 from typing import Any
 
 from fastbp.base import checks
+from fastbp.model.ensemble import user_data
 from fastbp.model.explanation.of_network import DEFAULT_ETA, explain_network
 from fastbp.model.explanation.of_table import TableExplanation, member_with_sample
 from fastbp.model.loading import Model
 from fastbp.model.network import Network
 
-__all__ = ["DEFAULT_ETA", "explain"]
+__all__ = ["DEFAULT_ETA", "explain", "explain_row"]
 
 
 def explain(
@@ -24,13 +25,23 @@ def explain(
     `member`, counted from 1, takes one of its networks forward and back instead.
     """
     checks.require(isinstance(network, Model), "the model", network, "a Network or a TableModel")
-    if isinstance(network, Network):
+    if not isinstance(network, Network) and len(x := user_data.as_matrix(x, network.columns)) != 1:
+        raise ValueError(f"explain takes one row, but x has {len(x)}")
+    return explain_row(network, x, t, eta, lam, start, member)
+
+
+def explain_row(
+    model: Model, x: Any, t: Any, eta: float | None, lam: float | None, start: bool,
+    member: int | None,
+) -> Any:  # fmt: skip
+    """`explain`, where a table's row has already been turned into numbers."""
+    if isinstance(model, Network):
         if member is not None:
             raise ValueError("this model is one network, so it has no members to choose from")
     elif member is not None:
-        network, x, t = member_with_sample(network, member, x, t)
+        model, x, t = member_with_sample(model, member, x, t)
     elif start or eta is not None or lam is not None:
         raise ValueError("start, eta and lam are for one network; choose one with --member")
     else:
-        return TableExplanation.of(network, x, t)
-    return explain_network(network, x, t, eta, lam, start)
+        return TableExplanation.of(model, x, t)
+    return explain_network(model, x, t, eta, lam, start)

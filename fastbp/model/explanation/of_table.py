@@ -1,4 +1,7 @@
-"""One row through a table's model: how its prediction is put together."""
+"""One row through a table's model: how its prediction is put together.
+
+A row x is 1 × columns, as ensemble/fields.py describes it.
+"""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -9,7 +12,6 @@ from fastbp.base import checks
 from fastbp.base.samples import Floats
 from fastbp.model import evaluation
 from fastbp.model.columns import Column
-from fastbp.model.ensemble import user_data
 from fastbp.model.ensemble.part import Part
 from fastbp.model.ensemble.table_model import TableModel
 from fastbp.model.explanation.of_network import checked_targets
@@ -44,8 +46,8 @@ class TableExplanation:
     error: float | None  # squared, or for classes the cross-entropy; None without a t
 
     @classmethod
-    def of(cls, model: TableModel, x: Any, t: Any) -> "TableExplanation":
-        x, error = _one_row(model, x), None
+    def of(cls, model: TableModel, x: Floats, t: Any) -> "TableExplanation":
+        error = None
         with np.errstate(all="ignore"):
             parts = tuple(PartValues.of(part, x) for part in model.parts)
             trend = model.trend.predict(x)[0] if model.trend else np.zeros(model.outputs)
@@ -74,7 +76,7 @@ class TableExplanation:
 
 
 def member_with_sample(
-    model: TableModel, number: int, x: Any, t: Any
+    model: TableModel, number: int, x: Floats, t: Any
 ) -> tuple[Network, Floats, Floats]:
     """One of the model's networks, with the inputs and the target that it has for this row."""
     number = checks.whole_number("member", number, most=model.network_count)
@@ -92,10 +94,4 @@ def member_with_sample(
     names = (f"x{i + 1} from {model.columns[c].name}" for i, c in enumerate(part.encoding.columns))
     classes = model.classes if network.output == "softmax" else None
     named = network.but(columns=tuple(map(Column, names)), classes=classes)
-    return named, part.encoding.apply(_one_row(model, x)), t
-
-
-def _one_row(model: TableModel, x: Any) -> Floats:
-    if len(x := user_data.as_matrix(x, model.columns)) != 1:
-        raise ValueError(f"explain takes one row, but x has {len(x)}")
-    return x
+    return named, part.encoding.apply(x), t
