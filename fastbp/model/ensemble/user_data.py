@@ -127,7 +127,8 @@ def _read(field: Field, values: np.ndarray) -> Floats:
         return values  # days since 1970, and not 20240131
     texts, codes = _texts(values)
     if field.categories:
-        return field.read(texts)[codes]
+        gaps = GAPS - set(field.categories)
+        return field.read(["" if text in gaps else text for text in texts])[codes]
     return (field.read(_without_gaps(texts)) if field.date_order else _numbers(texts))[codes]
 
 

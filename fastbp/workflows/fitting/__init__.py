@@ -47,6 +47,8 @@ def fit(
             is_wild = wild.by_size(kept.followed_by(held_out))[len(kept) :]
             is_unknown = (held_out.t[:, 0] < 0) & bool(rows.classes)
             held_out = held_out.take(~(is_wild | is_unknown))
+            if not held_out:
+                raise ValueError("the validation table has none of the training table's classes")
         if names_a_network(given):
             found = own_network.fit(kept, held_out, given, not keep_search, executor, progress)
         else:

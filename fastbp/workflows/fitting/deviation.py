@@ -18,7 +18,14 @@ from fastbp.workflows.fitting.trials import Trials, Wishes
 
 COVERED, DEVIATIONS = 0.95, 1.959964  # that share of the errors lies within this many deviations
 KIND = Kind(
-    "deviation", Style(4, 100, 0.5), (16,), 400, 0.01, 0.3, column_pull=0.1, logarithmic=True
+    "deviation",
+    Style(4, 100, 0.5, lookups=True),
+    (16,),
+    400,
+    0.01,
+    0.3,
+    column_pull=0.1,
+    logarithmic=True,
 )
 FOLDS, FEWEST_ROWS, MOST_ROWS = 4, 100, 20_000
 WORTHWHILE = 0.97  # of the error that one deviation for all rows has

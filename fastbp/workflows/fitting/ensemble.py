@@ -15,14 +15,15 @@ from fastbp.workflows.fitting.mixing import Mix, best_mix
 from fastbp.workflows.fitting.result import ON_TRAINING_ROWS, Curve, Fit, Tried
 from fastbp.workflows.fitting.rows import Rows
 from fastbp.workflows.fitting.splitting import Split
-from fastbp.workflows.fitting.trials import Trial, Trials, Wishes
+from fastbp.workflows.fitting.trials import STOPS, Trial, Trials, Wishes
 
 FOLDS = 8
 # With more rows than this, one validation set says enough, and fewer networks train for longer.
 MOST_ROWS_FOR_FOLDS, LARGE_TABLE = 20_000, 100_000
 VALIDATION_SHARE, MOST_VALIDATION_ROWS, LATEST_SHARE = 0.1, 25_000, 0.25
 LITTLE_NOISE = 0.02  # the share of the targets' variance that the other kinds leave unexplained
-EXACT_INPUTS, EXACT_TRIAL_STOPS = 20, 4
+CLOSE_ENOUGH = 1e-9  # the same share
+EXACT_INPUTS, FIRST_EXACT_STOPS = 20, 3
 NEGLIGIBLE_COLUMN = 0.01  # of the largest column's weights
 TREND_MAY_COST = 1.05  # times the held-out error without it, since few such rows are outside
 
@@ -92,19 +93,24 @@ def _starts(D: int) -> int:
 
 
 def _try_exact(trials: Trials, tried: list[Trial]) -> None:
-    """Add Levenberg-Marquardt if there is little noise and few columns matter. It is slow, so it
-    trains to the end only if it shows promise."""
+    """Add Levenberg-Marquardt if there is little noise and few columns matter.
+
+    It is slow, so it goes on from one stop to the next only while it rivals the others and gains.
+    """
     rows = trials.held_out
-    if rows.classes or not 0 < (before := best_mix(tried, rows).error) < LITTLE_NOISE:
+    if rows.classes or not 0 < (others := best_mix(tried, rows).error) < LITTLE_NOISE:
         return
     (exact,) = trials.plan([kinds.EXACT], _columns_that_matter(tried))
-    shape = exact.plan.architecture
+    shape, before = exact.plan.architecture, np.inf
     if shape.inputs + shape.outputs > EXACT_INPUTS:
         return
-    trials.train([exact], lambda share: None, EXACT_TRIAL_STOPS)
-    if best_mix([exact], rows).error < 1.5 * before:
-        trials.train([exact], lambda share: None)
     tried.append(exact)
+    for stops in range(FIRST_EXACT_STOPS, len(STOPS) + 1):
+        trials.train([exact], lambda share: None, stops)
+        error = best_mix([exact], rows).error
+        if not CLOSE_ENOUGH < error < min(2 * others, 0.9 * before):
+            break
+        before = error
 
 
 def _columns_that_matter(tried: list[Trial]) -> list[int] | None:

@@ -18,9 +18,8 @@ ROWS_FOR_QUANTILES, ROWS_FOR_MEANS = 50_000, 500
 # The cycles that dates may follow: a period in days, and the number of ramps across it.
 CYCLES = ((1.0, 24), (7.0, 7), (365.2425, 12))
 MOST_MATCHES, ALL_MATCHES = 100, 600  # inputs for one column's categories, and for all columns'
-LOOKUP_FROM = 16  # a column with this many categories also gets each one's mean target
+LOOKUP_FROM = 16  # a column with this many categories may come as each one's mean target
 MOST_LOOKUPS = 8  # a column: one for each of the commonest classes, or for each target
-PRIOR_ROWS = 3  # a category's mean is drawn to the table's as if by this many rows
 LOOKUP_FOLDS = 8
 _NOTHING = Input(Rule.GAP, 0)  # always 0; a network needs an input even if no column varies
 
@@ -34,6 +33,9 @@ class Style:
     ramp_height: float = 1.0
     line: bool = True  # whether a column that has ramps also comes as one number
     squash: bool = True
+    # Whether a column of many categories comes as each one's mean target, and not as 0s and 1s.
+    # Given both, a network could work a held-out row's target out from the other rows' means.
+    lookups: bool = False
 
 
 class Encoder:
@@ -56,16 +58,17 @@ class Encoder:
         numeric = [c for c in self.numeric if columns is None or c in columns]
         fine = sum(len(self.distinct[c]) > 8 for c in numeric)
         count = min(style.ramps, style.all_ramps // max(fine, 1))
-        inputs = [*self.for_categories_and_gaps()]
+        inputs = [each for each, _ in self._lookups] if style.lookups else []
+        looked_up = {(Rule.MATCH, each.column) for each in inputs}
+        inputs += [each for each in self.for_categories_and_gaps() if each[:2] not in looked_up]
         for c in numeric:
             ramps = list(self._ramps(c, count, style.ramp_height))
             inputs += [*ramps, *self.cycles(c, style.ramp_height)]
             if style.line or not ramps:
                 inputs.append(self.line(c, style.squash))
-        inputs += [each for each, _ in self._lookups]
         inputs = [each for each in inputs if columns is None or each.column in columns]
         inputs.sort(key=lambda each: each.rule)
-        encoding = Encoding.of(inputs or [_NOTHING], self._lookup_list)
+        encoding = Encoding.of(inputs or [_NOTHING], self._lookup_list if style.lookups else ())
         is_ramp = encoding.inputs[:, 0] == Rule.RAMP
         means = encoding.apply(self.sample).mean(axis=0)
         centred = encoding.inputs.copy()
@@ -183,7 +186,12 @@ class Encoder:
         return np.concatenate([[], *means]).round(5)
 
     def _means(self, c: int, values: Floats, among: np.ndarray) -> Floats:
+        """Each category's mean, drawn to 0 as far as its rows are few and the noise is large."""
         among = among & (self.rows.x[:, c] >= 0)
         codes, size = self.rows.x[among, c].astype(int), len(self.rows.fields[c].categories)
         counts = np.bincount(codes, minlength=size)
-        return np.bincount(codes, values[among], size) / (counts + PRIOR_ROWS)
+        sums = np.bincount(codes, values[among], size)
+        spare = len(codes) - np.count_nonzero(counts)
+        within = np.square(values[among] - (sums / np.maximum(counts, 1))[codes]).sum()
+        within = min(within / spare, 0.98) if spare else 0.98  # of the values' variance, which is 1
+        return sums / (counts + max(within / (1 - within), 0.1))

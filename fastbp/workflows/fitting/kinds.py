@@ -29,20 +29,21 @@ class Kind:
     logarithmic: bool = False  # whether it learns the logarithm of the targets
 
 
-SMOOTH = Kind("smooth", Style(), (32, 32), 2000, 0.02, 0.2, "silu", column_pull=0.02)
-COARSE = Kind("coarse", Style(12), (64, 64), 2600, 0.02, 0.1, "silu")
-FINE = Kind("fine", Style(48, 500), (64, 64), 1300, 0.008, 0.1, column_pull=0.02)
+SMOOTH = Kind("smooth", Style(lookups=True), (32, 32), 2000, 0.02, 0.2, "silu", column_pull=0.02)
+COARSE = Kind("coarse", Style(12), (64, 64), 2300, 0.02, 0.1, "silu")
+FINE = Kind("fine", Style(48, 500, lookups=True), (64, 64), 1300, 0.008, 0.1, column_pull=0.02)
 FINEST = Kind("finest", Style(96, 600), (64, 64), 900, 0.004, 0.05)
 SHARP = Kind(
-    "sharp", Style(100, 1000, line=False), (32, 32), 1200, 0.02, 0.2,
+    "sharp", Style(100, 1000, line=False, lookups=True), (32, 32), 1000, 0.02, 0.2,
     column_pull=0.05, input_pull=0.16, spares_the_strong=True,
 )  # fmt: skip
+SPARSE = replace(SHARP, name="sparse", layers=(16, 32), steps=900, column_pull=0.1, input_pull=0.32)
 SELECTIVE = Kind(
     "selective", Style(4, ramp_height=0.5), (64, 64, 64), 1600, 0.008, 0.1,
     column_pull=0.15, spares_the_strong=True,
 )  # fmt: skip
 LINEAR = Kind("linear", Style(squash=False), (), 400, 0.015, 0.1)
-KINDS = (FINE, SELECTIVE, COARSE, SHARP, FINEST, SMOOTH, LINEAR)
+KINDS = (FINE, SELECTIVE, COARSE, SHARP, FINEST, SPARSE, SMOOTH, LINEAR)
 
 # For targets with a long tail, which are often products of their causes.
 LOGARITHMIC_KINDS = tuple(
@@ -50,7 +51,7 @@ LOGARITHMIC_KINDS = tuple(
     for kind, steps in ((SMOOTH, 1000), (COARSE, 800), (LINEAR, 400))
 )
 # For tables with little noise, which Levenberg-Marquardt fits far more closely than Adam.
-EXACT = Kind("exact", Style(squash=False), (16,), 360, None, activation="tanh", optimizer="lm")
+EXACT = Kind("exact", Style(squash=False), (20,), 360, None, activation="tanh", optimizer="lm")
 
 TYPICAL_ROWS, TYPICAL_BATCH = 2500, 128
 MOST_WORK = 1.2e12  # rows × weights, for all networks of a fit together

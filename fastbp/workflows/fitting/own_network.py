@@ -123,6 +123,8 @@ class Inputs:
         if initial and initial.columns not in (names["columns"], numbered_columns(initial.inputs)):
             its = ", ".join(input_names(initial.columns))
             raise ValueError(f"the initial model is for other inputs, or another order: {its}")
+        if initial and initial.classes != names.get("classes"):
+            raise ValueError(f"the initial model is for other classes: {initial.classes}")
         held_out = validation and (*self._samples(validation, settings.output), validation.weight)
         sets = Sets.check(*self._samples(rows, settings.output), held_out, rows.weight, "linear")
         return replace(sets, names=names)

@@ -25,7 +25,8 @@ from fastbp.workflows.fitting.members import Member, Plan, Shared, take_turn
 from fastbp.workflows.fitting.rows import Rows
 from fastbp.workflows.fitting.splitting import Split
 
-ROUND_STEPS, FEWEST_ROUNDS = 24, 4
+ROUND_STEPS, ROUND_ROWS = 24, 1500  # at least; shorter rounds would cost more to start than to run
+FEWEST_ROUNDS = 4
 LM_ROWS = 1000
 STOPS = (0.02, 0.04, 0.08, 0.15, 0.3, 0.55, 0.8, 1.0)  # shares of the training
 WIDE_INPUTS, WIDE_FIRST_LAYER = 1500, 16
@@ -129,7 +130,7 @@ class Trials:
         self, kind: Kind, shape: Architecture, encoding: Encoding, samples: float
     ) -> "Trial":
         D, B, wishes, pieces = self.D, kinds.batch_size(self.D), self.wishes, self._pieces(kind)
-        repeats, dtype = max(1, round(ROUND_STEPS * B / D)), wishes.dtype
+        repeats, dtype = max(1, round(max(ROUND_STEPS * B, ROUND_ROWS) / D)), wishes.dtype
         rounds = max(len(STOPS), round(samples * pieces / (repeats * D)))
         if kind.optimizer == "lm":
             repeats, dtype, rounds = 1, "float64", wishes.epochs or kind.steps // lm.STEPS

@@ -1,0 +1,154 @@
+"""What the default model of a table promises, each on data that is made for the test."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import fastbp
+from fastbp.model.ensemble.fields import Field
+from fastbp.workflows import fitting
+from fastbp.workflows.fitting import intervals, kinds, splitting, task
+from fastbp.workflows.fitting.inputs import Encoder, Style
+
+pytestmark = pytest.mark.filterwarnings("ignore::fastbp.FastbpWarning")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(11)
+
+
+def rows(x, t, fields=(), **more):
+    fields = fields or tuple(Field(f"x{c}") for c in range(x.shape[1]))
+    return fitting.Rows(fields, x, t[:, None].astype(float), ("t",), np.arange(len(t)), **more)
+
+
+def model(x, t, **settings):
+    return fitting.fit(rows(x, t), settings).model
+
+
+def rms(values):
+    return np.sqrt(np.mean(np.square(values)))
+
+
+def test_a_smooth_function_is_fitted_closely_and_so_is_its_gradient(rng):
+    def function(x):
+        return (x[:, 0] - 0.3) ** 2 + x[:, 0] * x[:, 1] + 0.3 * np.sin(2 * x[:, 2])
+
+    x, new = rng.uniform(-1, 1, (2, 300, 3))
+    gradient = np.c_[2 * new[:, 0] - 0.6 + new[:, 1], new[:, 0], 0.6 * np.cos(2 * new[:, 2])]
+    fitted = model(x, function(x))
+    assert rms(fitted.predict(new) - function(new)) < 0.001 * function(new).std()
+    assert rms(fitted.gradient(new) - gradient) < 0.005 * rms(gradient)
+
+
+def test_a_threshold_is_found_among_columns_that_say_nothing(rng):
+    x, new = rng.uniform(size=(2, 600, 15))
+    fitted = model(x, 3.0 * (x[:, 4] > 0.37) + rng.normal(0, 0.5, 600), epochs=100)
+    clear = np.abs(new[:, 4] - 0.37) > 0.02
+    assert rms((fitted.predict(new) - 3.0 * (new[:, 4] > 0.37))[clear]) < 0.15
+
+
+def test_a_trend_goes_on_past_the_range_and_noise_does_not(rng):
+    x = rng.uniform(0, 10, (300, 2))
+    fitted = model(x, 2 * x[:, 0] + 1 + rng.normal(size=300), epochs=40)
+    assert fitted.predict([[-3, 5], [14, 5], [5, 19]]) == pytest.approx([-5, 29, 11], abs=1.2)
+
+
+def test_the_deviation_follows_the_noise_and_covers_new_rows(rng):
+    x = rng.uniform(size=(4000, 3))
+    t = np.sin(4 * x[:, 0]) + (0.05 + 0.5 * x[:, 1]) * rng.normal(size=4000)
+    y, deviation = model(x[:800], t[:800], epochs=40).predict(x[800:], return_std=True)
+    covered, quiet = np.abs(y - t[800:]) < 1.96 * deviation, x[800:, 1] < 0.3
+    assert 0.92 < covered.mean() < 0.98 and 0.88 < covered[~quiet].mean()
+    assert deviation[quiet].mean() < 0.55 * deviation[~quiet].mean()
+
+
+def test_held_out_errors_are_honest_about_a_category_that_is_noise(rng):
+    """A category's mean target must not give a row's own target away."""
+    field = Field("code", tuple(map(str, range(150))))
+    noise = rows(rng.integers(150, size=(450, 1)).astype(float), rng.normal(size=450), (field,))
+    assert fitting.fit(noise, {"epochs": 20}).model.losses["validation"] > 0.93 * noise.t.var()
+
+
+def test_many_categories_are_learned_with_few_inputs(rng):
+    field, effects = Field("code", tuple(map(str, range(400)))), rng.normal(size=400)
+    codes = rng.integers(400, size=3000)
+    known = rows(codes[:, None].astype(float), effects[codes] + rng.normal(0, 0.3, 3000), (field,))
+    assert len(Encoder(known).encoding(Style())) < 110
+    fitted = fitting.fit(known, {"epochs": 8}).model
+    assert rms(fitted.predict(np.arange(400).astype(str)[:, None]) - effects) < 0.3
+
+
+def test_a_large_table_is_encoded_piece_by_piece(rng, monkeypatch):
+    monkeypatch.setattr(kinds, "KINDS", (kinds.SELECTIVE, kinds.SMOOTH))
+    x, shares = np.sort(rng.normal(size=(30_000, 2)), axis=0), []
+    t = np.abs(x[:, 0]) + rng.normal(0, 0.3, len(x))
+    found = fitting.fit(rows(x, t), {"epochs": 3}, progress=shares.append)
+    assert (len(found.held_out), found.curve.epochs[-1]) == (3000, 3)
+    assert rms(found.model.predict(x[::50]) - np.abs(x[::50, 0])) < 0.05
+    assert shares == sorted(shares) and shares[-1] == 1
+
+
+def test_threads_and_dask_give_the_same_bits(rng, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    x = rng.normal(size=(150, 3))
+    data = rows(x, x[:, 0] + 0.05 * rng.normal(size=150))
+
+    def outputs(executor=None, **settings):
+        found = fitting.fit(data, {"epochs": 8, **settings}, executor=executor)
+        return np.array(found.model.predict(x, return_std=True))
+
+    options = {"processes": False, "dashboard_address": None, "local_directory": tmp_path}
+    with distributed.Client(n_workers=2, **options) as client:
+        assert np.array_equal(outputs(threads=1), outputs(client.get_executor(pure=False)))
+    assert np.array_equal(outputs(threads=1), outputs(ThreadPoolExecutor(3)))
+    assert not np.array_equal(outputs(), outputs(seed=1))
+
+
+def test_ctrl_c_keeps_the_kinds_that_have_trained(rng, tmp_path):
+    def interrupt(share):
+        if share > 0.3:
+            raise KeyboardInterrupt
+
+    x = rng.normal(size=(300, 2))
+    with pytest.raises(fastbp.Interrupted) as caught:
+        fitting.fit(rows(x, x[:, 0] * x[:, 1]), {}, progress=interrupt)
+    caught.value.result.model.save(tmp_path / "model.json")
+    saved = fastbp.load(tmp_path / "model.json")
+    assert saved.status == "interrupted" and rms(saved.predict(x) - x[:, 0] * x[:, 1]) < 0.5
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_folds_hold_each_row_out_once_and_keep_groups_whole(seed):
+    rng = np.random.default_rng(seed)
+    groups = rng.integers(rng.integers(3, 60), size=200)
+    data = rows(np.zeros((200, 1)), groups % 3, groups=groups, classes=("a", "b", "c"))
+    folds = splitting.folds(data, 8, seed)
+    assert sorted(np.concatenate([fold.held_out for fold in folds])) == list(range(200))
+    for training, held_out in [*folds, splitting.test_split(data, seed)]:
+        assert len(training) + len(held_out) == 200 and len(held_out)
+        assert not set(groups[training]) & set(groups[held_out])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_order_tells_quantities_from_classes(seed):
+    rng = np.random.default_rng(seed)
+    K, x = rng.integers(5, 10), rng.normal(size=(600, 6))
+    signal = x[:, 0] + x[:, 1] ** 2 + rng.uniform(0.3, 1.5) * rng.normal(size=600)
+    score = np.searchsorted(np.quantile(signal, np.arange(1, K) / K), signal)
+    assert task.why_classes(rows(x, score)) is None
+    assert task.why_classes(rows(x, (x @ rng.normal(size=(6, K))).argmax(axis=1)))
+
+
+@pytest.mark.parametrize("size", [1, 10])
+def test_intervals_hold_the_true_value_about_as_often_as_they_say(rng, size):
+    clusters, losses_held, shares_held = np.arange(120) // size, [], []
+    for _ in range(300):
+        errors = rng.normal(size=120 // size).repeat(size)
+        low, high = intervals.of_mean_loss(errors**2, clusters)
+        losses_held.append(low < 1 < high)
+        low, high = intervals.of_share(errors < 0.8416, clusters)
+        shares_held.append(low < 0.8 < high)
+    assert 0.9 < np.mean(losses_held) < 0.995 and 0.9 < np.mean(shares_held) < 0.995
