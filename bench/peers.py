@@ -81,7 +81,8 @@ def jax_scan(job, unroll=1, network_axis=0):
 def jax_tuned(job):
     """The same, with the scan's unrolling and the networks' axis chosen by trying them."""
     unrolls = [n for n in (1, 4, 16) if n <= job.D // job.B]
-    if job.B * job.architecture.parameter_count * job.networks > 3000:
+    weights = job.architecture.parameter_count
+    if weights > 400 or job.B * weights * job.networks > 30_000:
         unrolls = unrolls[:2]  # a step takes so long that the loop's own cost does not show
     axes = (0, -1) if job.networks > 1 else (0,)
     variants = [jax_scan(job, unroll, axis) for unroll in unrolls for axis in axes]

@@ -8,6 +8,8 @@ from fastbp.training.learner import Learner
 from fastbp.training.slices import advance
 from fastbp.training.turns import Turns
 
+BRIEF_TERMS = 300_000  # samples × weights that descent gets through in a fraction of a millisecond
+
 
 class Workers(Turns[PreparedData]):
     def advance(
@@ -26,7 +28,15 @@ class Workers(Turns[PreparedData]):
                 progress(done / max(1, until * len(learners)))
 
         groups = list(self._groups([m for m in learners if m.runs_until(until)]))
-        self.take_turns(advance, groups, until, take_back, report)
+        brief = not self.executor and all(self._is_brief(group[0], until) for group in groups)
+        turns = Turns(self.data, threads=1) if brief else self
+        turns.take_turns(advance, groups, until, take_back, report)
+
+    def _is_brief(self, learner: Learner, until: int) -> bool:
+        """Whether its time will go into Python, where threads only get in each other's way."""
+        epochs = min(until, learner.settings.last_epoch) - learner.position.epoch
+        terms = epochs * self.data.rows * len(learner.position.theta)
+        return terms < BRIEF_TERMS and learner.settings.method.USES_ETA
 
     def _groups(self, learners: list[Learner]) -> Iterator[list[Learner]]:
         """Networks share lanes if they have the same size, and the same epochs behind and ahead."""
