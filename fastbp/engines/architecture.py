@@ -127,4 +127,4 @@ def join(parts: Iterable[Array]) -> Floats:
     """θ from its weights and biases, in their order."""
     # Adding 0 turns −0 into 0. Then no weight can ever become −0, and so the zeros that the simd
     # engine adds for its unused lanes change no bit.
-    return np.concatenate([np.ravel(part) for part in parts]) + 0.0
+    return np.concatenate(list(parts), axis=None) + 0.0

@@ -12,7 +12,7 @@ from fastbp.base.samples import Floats, Samples, column_ranges, require_finite, 
 from fastbp.engines import edits
 from fastbp.engines.architecture import Architecture
 from fastbp.engines.protocol import Data
-from fastbp.model.scaling import Scaling
+from fastbp.model.scaling import Scaling, varies
 from fastbp.model.targets import as_matrix
 from fastbp.training.sets import Sets
 from fastbp.training.settings import Settings
@@ -87,6 +87,15 @@ class PreparedData:
         less than a twentieth of the largest value.
         """
         return max(self.x_powers[0], self.x_powers[1] / 20)
+
+    @cached_property
+    def constant_inputs(self) -> np.ndarray:
+        return np.flatnonzero(~varies(*self.ranges.T))
+
+    @cached_property
+    def zero_targets(self) -> np.ndarray:
+        """The outputs whose target is always 0, as a constant one is once it is standardized."""
+        return np.flatnonzero(np.abs(column_ranges(self.training.t)).max(axis=1) < 1e-10)
 
     @cached_property
     def t_power(self) -> float:

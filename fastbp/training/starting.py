@@ -6,11 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from fastbp.base import limits, randomness
-from fastbp.base.samples import Floats, column_ranges
+from fastbp.base.samples import Floats
 from fastbp.engines import edits, layers, loops
 from fastbp.engines.activations import ACTIVATIONS
 from fastbp.engines.architecture import Architecture, join
-from fastbp.model.scaling import varies
 from fastbp.training.data import PreparedData
 from fastbp.training.edit_notes import note_edits
 from fastbp.training.memory import needed_bytes
@@ -33,7 +32,7 @@ def starting_weights(data: PreparedData, settings: Settings) -> Floats:
     else:
         with edits.blamed(architecture):
             theta = _random_weights(data, architecture, settings)
-    return join([theta.astype(settings.dtype)])
+    return theta.astype(settings.dtype) + 0.0  # which turns −0 into 0, as `join` explains
 
 
 def spreads(data: PreparedData, settings: Settings) -> list[float]:
@@ -56,9 +55,15 @@ def two_digits(value: float) -> float:
 
 def _random_weights(data: PreparedData, architecture: Architecture, settings: Settings) -> Floats:
     bits = randomness.stream(randomness.Purpose.WEIGHTS, settings.seed, settings.start)
+    drawn_ahead = randomness.centred(bits, architecture.parameter_count)  # one call is quicker
 
     def random(*shape: int) -> Floats:
-        return randomness.centred(bits, math.prod(shape)).reshape(shape)
+        nonlocal drawn_ahead
+        count = math.prod(shape)
+        if count > len(drawn_ahead):  # an edit may draw more than it needs
+            drawn_ahead = np.append(drawn_ahead, randomness.centred(bits, count))
+        numbers, drawn_ahead = drawn_ahead[:count], drawn_ahead[count:]
+        return numbers.reshape(shape)
 
     each, (I, N, *_) = spreads(data, settings), architecture.sizes
     if architecture.is_homework:
@@ -76,11 +81,11 @@ def _random_weights(data: PreparedData, architecture: Architecture, settings: Se
     if theta.shape != (architecture.parameter_count,):  # kernels would read past its end
         raise ValueError(f"starting_weights gave {theta.size} weights for a {architecture} network")
     if data.scaling:  # nothing would ever correct a random weight that belongs to a constant
-        split = architecture.split(theta)
-        split[0].w[:, ~varies(*data.ranges.T)] = 0.0
-        if architecture.loss.squared:  # a constant target has become 0
-            constant = np.abs(column_ranges(data.training.t)).max(axis=1) < 1e-10
-            split[-1].w[constant] = split[-1].b[constant] = 0.0
+        if len(data.constant_inputs):
+            architecture.split(theta)[0].w[:, data.constant_inputs] = 0.0
+        if architecture.loss.squared and len(data.zero_targets):
+            w, b = architecture.split(theta)[-1]
+            w[data.zero_targets] = b[data.zero_targets] = 0.0
     return theta
 
 
