@@ -18,6 +18,7 @@ from fastbp.workflows.fitting.splitting import Split
 from fastbp.workflows.fitting.trials import STOPS, Trial, Trials, Wishes
 
 FOLDS = 8
+HEAT_FOLDS, FEWEST_ROWS_FOR_A_HEAT = 3, 2000
 # With more rows than this, one validation set says enough, and fewer networks train for longer.
 MOST_ROWS_FOR_FOLDS, LARGE_TABLE = 20_000, 100_000
 VALIDATION_SHARE, MOST_VALIDATION_ROWS, LATEST_SHARE = 0.1, 25_000, 0.25
@@ -42,10 +43,11 @@ def fit(
     trend = None if rows.classes else linear.trend(trials.encoder)
     first_share = 0.6 if in_time else 0.95
     try:
-        trials.train(tried, lambda share: progress(first_share * share))
+        dropped = _train(trials, tried, lambda share: progress(first_share * share))
         _try_exact(trials, tried)
         mix, trend = _mix(trials, tried, trend)
         found = _result(trials, mix, trend, method, "finished")
+        found.networks_trained += dropped
         if found.held_out and not rows.classes:
             found.model.deviation = deviation.learned(
                 found.held_out, _floored(found.model, mix), wishes, executor
@@ -92,6 +94,27 @@ def _starts(D: int) -> int:
     return 2 if D > LARGE_TABLE else 4
 
 
+def _train(trials: Trials, tried: list[Trial], progress: Progress) -> int:
+    """If the first folds hold out enough rows, kinds that they give no share leave `tried`.
+
+    Returns how many networks those had trained.
+    """
+    if len(trials.splits) < FOLDS or len(trials.held_out) < FEWEST_ROWS_FOR_A_HEAT:
+        trials.train(tried, progress)
+        return 0
+    trials.train(tried, lambda share: progress(share / 2), members=slice(HEAT_FOLDS))
+    mix, before = best_mix(tried, trials.judged_by(tried)), len(tried)
+    kept = [choice.trial for choice in mix.used]
+    # Among many columns, the selective kind tells lm which ones matter.
+    tried[:] = [
+        trial
+        for trial in tried
+        if trial in kept or (trial.plan.kind is kinds.SELECTIVE and mix.error < 2 * LITTLE_NOISE)
+    ]
+    trials.train(tried, lambda share: progress((1 + share) / 2), members=slice(HEAT_FOLDS, None))
+    return (before - len(tried)) * HEAT_FOLDS
+
+
 def _try_exact(trials: Trials, tried: list[Trial]) -> None:
     """Add Levenberg-Marquardt if there is little noise and few columns matter.
 
@@ -115,7 +138,7 @@ def _try_exact(trials: Trials, tried: list[Trial]) -> None:
 
 def _columns_that_matter(tried: list[Trial]) -> list[int] | None:
     """All of a few columns. Of many, those that the selective kind has not let go of."""
-    trial = next(trial for trial in tried if trial.plan.kind is kinds.SELECTIVE)
+    trial = max(tried, key=lambda trial: trial.plan.kind is kinds.SELECTIVE)
     columns = trial.encoding.columns
     if len(np.unique(columns)) <= EXACT_INPUTS // 2:
         return None
@@ -127,7 +150,7 @@ def _columns_that_matter(tried: list[Trial]) -> list[int] | None:
 
 def _mix(trials: Trials, tried: list[Trial], trend: Part | None) -> tuple[Mix, Part | None]:
     """Held-out rows outside the training ranges, as later dates are, put the trend to the test."""
-    rows = trials.held_out
+    rows = trials.judged_by(tried)
     mix = best_mix(tried, rows)
     if not np.isfinite(mix.error):
         raise TrainingError("every kind of network diverged, or the targets overflow when squared")
@@ -138,7 +161,8 @@ def _mix(trials: Trials, tried: list[Trial], trend: Part | None) -> tuple[Mix, P
 
 
 def _result(trials: Trials, mix: Mix, trend: Part | None, method: str, status: str) -> Fit:
-    rows, held_out, leader = trials.encoder.rows, trials.held_out, mix.choices[0]
+    rows, leader = trials.encoder.rows, mix.choices[0]
+    held_out = trials.judged_by([choice.trial for choice in mix.choices])
     parts = tuple(choice.trial.part(choice.stop, choice.scale, choice.share) for choice in mix.used)
     model = TableModel(
         **rows.description(),

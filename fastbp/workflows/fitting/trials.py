@@ -90,9 +90,10 @@ class Trials:
         return Trial(self, plan, encoding, [Member(plan, n) for n in range(len(self.splits))])
 
     def train(
-        self, trials: Sequence["Trial"], progress: Callable[[float], None], stops: int = len(STOPS)
-    ) -> None:
-        """Train each member up to its snapshot number `stops`. Ctrl-C leaves what they have."""
+        self, trials: Sequence["Trial"], progress: Callable[[float], None],
+        stops: int = len(STOPS), members: slice = slice(None),
+    ) -> None:  # fmt: skip
+        """Train these members up to their snapshot number `stops`. Ctrl-C leaves what they have."""
         by_kind = {trial.plan.kind.name: trial for trial in trials}
 
         def take_back(_: Member, member: Member) -> Member | None:
@@ -105,12 +106,22 @@ class Trials:
                 trial.plan.architecture.parameter_count * np.array([m.rounds_done, last])
                 for trial in trials
                 for last in trial.plan.stops[:stops][-1:]
-                for m in trial.members
+                for m in trial.members[members]
             ]
             progress(float(np.divide(*np.sum(work, axis=0))))
 
-        jobs = [member for trial in trials for member in trial.members]
+        jobs = [member for trial in trials for member in trial.members[members]]
         self.turns.take_turns(take_turn, jobs, stops, take_back, report)
+
+    def judged_by(self, trials: Sequence["Trial"]) -> Rows:
+        """The held-out rows, with no weight on those that one of the trials has not predicted."""
+        rows, judged = self.held_out, np.ones(len(self.held_out), bool)
+        for trial in (trial for trial in trials if len(trial.begun) < len(self.splits)):
+            predicted = [self.splits[member.number].held_out for member in trial.begun]
+            judged &= np.isin(self.held_index, np.concatenate(predicted))
+        if judged.all() or not judged.any():
+            return rows
+        return replace(rows, weight=judged * (1.0 if rows.weight is None else rows.weight))
 
     def _architecture(self, kind: Kind, encoding: Encoding) -> Architecture:
         layers = kind.layers
@@ -166,7 +177,11 @@ class Trial:
 
     @property
     def stops_reached(self) -> int:
-        return min(len(member.snapshots) for member in self.members)
+        return min((len(member.snapshots) for member in self.begun), default=0)
+
+    @property
+    def begun(self) -> list[Member]:
+        return [member for member in self.members if member.snapshots]
 
     def epochs(self, stop: int) -> float:
         return self.plan.stops[stop] * self.plan.repeats / self.plan.pieces
@@ -175,21 +190,21 @@ class Trial:
         """For each held-out row the prediction of the members that never saw it; and the scale."""
         trials = self.trials
         total, counts = np.zeros(trials.held_out.wanted.shape), np.zeros((len(trials.held_out), 1))
-        for member, split in zip(self.members, trials.splits, strict=True):
-            places = np.searchsorted(trials.held_index, split.held_out)
+        for member in self.begun:
+            places = np.searchsorted(trials.held_index, trials.splits[member.number].held_out)
             total[places] += member.snapshots[stop].held_out
             counts[places] += 1
-        outputs = total / counts
+        outputs = total / np.maximum(counts, 1)
         with np.errstate(all="ignore"):  # a member that diverged shows in the error
-            scale = target_scales.unbiased(self.plan.target_scale, outputs, trials.held_out)
+            known = slice(None) if counts.all() else counts[:, 0] > 0
+            rows = trials.held_out.take(known)
+            scale = target_scales.unbiased(self.plan.target_scale, outputs[known], rows)
             return scale.to_targets(outputs) if scale else outputs, scale
 
     def training_loss(self, stop: int) -> float:
         """The members' loss on some of their own training rows."""
-        outputs = np.concatenate([member.snapshots[stop].training for member in self.members])
-        index = np.concatenate(
-            [member.measured_rows(self.trials.splits) for member in self.members]
-        )
+        outputs = np.concatenate([member.snapshots[stop].training for member in self.begun])
+        index = np.concatenate([member.measured_rows(self.trials.splits) for member in self.begun])
         scale = self.held_out(stop)[1]
         return self.trials.all_rows.take(index).loss(
             scale.to_targets(outputs) if scale else outputs
@@ -198,7 +213,7 @@ class Trial:
     def part(self, stop: int, scale: TargetScale | None, share: float = 1.0) -> Part:
         plan, members = self.plan, []
         followed = edits.followed(plan.architecture, plan.settings.engine)
-        for member in self.members:
+        for member in self.begun:
             theta = member.snapshots[stop].theta.astype(np.float64)
             theta = theta.round(DECIMALS) + 0.0 if plan.settings.method.USES_ETA else theta
             members.append(Network.from_theta(plan.architecture, theta, edits=followed))
