@@ -77,9 +77,8 @@ class Experiments:
     def remedy(self) -> Changes:
         """The first change that succeeds. It is empty if none does."""
         changes = next((each for each in self._suspects() if self._success(each)), {})
-        if (
-            "hidden" in self.given and len(changes.get("layers", ())) == 1
-        ):  # in the user's own terms
+        # --layers would clash with a --hidden that the user has typed.
+        if "hidden" in self.given and len(changes.get("layers", ())) == 1:
             (changes["hidden"],) = changes.pop("layers")
         return changes
 
