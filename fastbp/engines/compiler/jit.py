@@ -67,6 +67,9 @@ def _load(function: Callable[..., Any], signature: tuple[Any, ...], **options: A
         cached = CacheFiles(name, numba.njit(cache=True)(function).stats.cache_path)
         cached.discard_if_damaged()
         dispatcher.enable_caching()
+        # The name already says all. Numba's own key pickles the enclosed functions, which gives
+        # other bytes in every process, so that such a kernel would never be found again.
+        dispatcher._cache._index_key = lambda signature, codegen: name
     if not (cached and cached.paths()):
         log.info("compiling for this processor; later runs reuse the result")
     with suppress(OSError):  # a full disk costs the next run some time, and nothing else
