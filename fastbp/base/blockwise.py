@@ -4,15 +4,16 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from fastbp.base.samples import Floats
 
 T = TypeVar("T")
-BLOCK_TERMS = 30_000_000  # rows × weights: long enough to be worth a thread, and still a moment
-BLOCK_ROWS = 512  # at least, since the weights are laid out anew for each block
+# Rows × weights in a block. That is worth a thread, and yet Ctrl-C need not wait long.
+BLOCK_TERMS = 30_000_000
+BLOCK_ROWS = 512  # the fewest rows in a block, since the weights are laid out anew for each
 
 
 def blocks(rows: int, size: int) -> list[slice]:
@@ -23,9 +24,10 @@ def blocks(rows: int, size: int) -> list[slice]:
 class Blockwise(ThreadPoolExecutor):
     """A pool that starts its threads only when there is more than one block."""
 
-    def __init__(self, threads: int, stop: Any = (False,)) -> None:
+    def __init__(self, threads: int, stop: np.ndarray | None = None) -> None:
+        """`stop` is an array of one truth value, which any thread may set to end the work."""
         super().__init__(threads, thread_name_prefix="fastbp")
-        self.threads, self.stop = threads, stop
+        self.threads, self.stop = threads, np.zeros(1, bool) if stop is None else stop
 
     def each(self, function: Callable[[slice], T], rows: int, size: int) -> Iterator[T]:
         """The blocks' results in order, with few in memory at once. It ends early on `stop[0]`."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from fastbp.base import checks
+from fastbp.engines.architecture import Architecture
 from fastbp.training.data import PreparedData
 from fastbp.training.defaults import resolve, resolve_search
 from fastbp.training.sets import Sets
@@ -20,6 +21,7 @@ __all__ = ["Study", "measure"]
 
 MOST_ROWS = 4096  # of a larger table, so that a study stays short
 HIDDEN_SWEEP, ROW_SWEEP = (2, 8, 32, 128, 256), (4, 32, 256, 2048, 16_384, 100_000)
+MOST_SWEPT_TERMS = 100_000_000  # rows × weights; a large network's sweep over D ends earlier
 
 
 def measure(
@@ -43,10 +45,8 @@ def measure(
     kept = {name: own[name] for name in ("layers", "activation", "output", "scale", "dtype")}
     settings = resolve(kept | {"seed": seed})
     effort = checks.positive_number("seconds", seconds) / 60
-    training, validation = (
-        problem.training.thinned(MOST_ROWS),
-        problem.validation.thinned(MOST_ROWS),
-    )
+    training = problem.training.thinned(MOST_ROWS)
+    validation = problem.validation.thinned(MOST_ROWS)
     data = PreparedData.prepare(Sets.check(*training, validation, None, settings.output), settings)
     check_job(data, [settings], networks_each=100)
     D, architecture = data.rows, data.architecture(settings)
@@ -61,7 +61,7 @@ def measure(
     N = max(settings.layers, default=0)
     shapes = [("batch size", N, D, B) for B in sizes]
     shapes += [("N", n, D, B) for n in HIDDEN_SWEEP if N for B in (1, D)]
-    shapes += [("D", N, rows, B) for rows in ROW_SWEEP for B in (1, rows)]
+    shapes += [("D", N, rows, B) for rows in row_sweep(architecture) for B in (1, rows)]
     timings, jobs = [], []
     for done, (sweep, n, rows, B) in enumerate(shapes):
         progress(0.5 * done / len(shapes))
@@ -84,3 +84,9 @@ def measure(
             learning.measure(training, validation, settings.but(batch_size=B), pace, effort)
         )
     return Study(problem.name, problem.target, architecture, N, D, timings, curves, compilations)
+
+
+def row_sweep(architecture: Architecture) -> list[int]:
+    """The values of D to time. A full batch cannot be cut short, so it must not take long."""
+    most = max(ROW_SWEEP[1], MOST_SWEPT_TERMS // architecture.parameter_count)
+    return [rows for rows in ROW_SWEEP if rows <= most]
