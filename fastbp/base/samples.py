@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from fastbp.base import limits
 
 Floats = NDArray[Any]  # float64, except inside training with dtype="float32"
+LARGEST = float(np.finfo(np.float64).max)
 
 
 class Samples(NamedTuple):

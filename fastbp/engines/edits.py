@@ -60,7 +60,10 @@ def changed_since_import() -> list[str]:
 
 
 def allow_simd(architecture: Architecture) -> bool:
-    """Its schedules may use any of the files for the homework's shape, and never loops.py else."""
+    """Whether the simd engine uses no edited file for this network.
+
+    It may train the homework's shape by either of its schedules, so there all five files count.
+    """
     return not (EDITED if architecture.is_homework else edited(architecture))
 
 

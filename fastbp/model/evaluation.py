@@ -13,7 +13,7 @@ from fastbp.base.alignment import aligned_zeros
 from fastbp.base.blockwise import BLOCK_ROWS, BLOCK_TERMS, Blockwise, blocks
 from fastbp.base.errors import warn
 from fastbp.base.resources import usable_cores
-from fastbp.base.samples import Floats, column_ranges, require_finite
+from fastbp.base.samples import LARGEST, Floats, column_ranges, require_finite
 from fastbp.engines import edits
 from fastbp.engines.protocol import Data, Engine
 from fastbp.model.columns import input_names
@@ -30,6 +30,8 @@ CALLS_WITHOUT_COMPILING = 3
 # With fewer multiplications or rows than these, the plain loops finish before simd has set up.
 WORTH_VECTORS, FEWEST_FOR_VECTORS = 20_000, 4
 BLOCK_VALUES = 500_000  # the most inputs, or slopes, in a block
+# engines/bounds.py checks this many inputs at once, and is fastest on rows of about this length.
+CHECKED_AT_ONCE, SHORTEST_BOUNDS = 16, 256
 
 _predictions = itertools.count()
 
@@ -89,9 +91,18 @@ def input_gradients(network: "Network", x: Floats) -> Floats:
     return slopes
 
 
+def ordinary_ranges(ranges: Floats) -> Floats:
+    """Training ranges, I×2, widened to where a value begins to count as far outside them."""
+    low, high = ranges.T
+    with np.errstate(over="ignore"):
+        margin = FAR_OUTSIDE * (high - low) + 1e-9 * np.abs(high)
+        return np.column_stack([low - margin, high + margin]).clip(-LARGEST, LARGEST)
+
+
 def _engine(
     network: "Network", rows: int, name: str | None = None, repeated: bool = False
 ) -> Engine:
+    """The engine of that name, or else the one that will answer soonest."""
     terms = rows * len(network.theta)
     if (edits.EDITED or network.edits) and not name:
         # The twin knows nothing of edits, so it runs only a network that it trained.
@@ -114,7 +125,7 @@ def _in_blocks(rows: int, function: Callable[[slice], object], size: int) -> lis
         return [function(slice(None))] if rows else []
     # Each thread fetches its own next block. Blocks are too short to be handed out one by one.
     waiting, results = iter(blocks(rows, size)), []
-    with Blockwise(usable_cores(), stop=[False]) as pool:
+    with Blockwise(usable_cores()) as pool:
 
         def work(thread: int) -> None:
             while not pool.stop[0] and (block := next(waiting, None)):
@@ -143,16 +154,14 @@ def _ordinary_bounds(network: "Network") -> Floats:
 @functools.lru_cache(maxsize=64)
 def _bounds(ranges: bytes, I: int) -> Floats:
     """Two rows, in which the I inputs repeat until they fill whole vectors."""
-    largest = np.finfo(np.float64).max
-    low, high = (
-        np.frombuffer(ranges).reshape(I, 2).T if ranges else np.outer([-1, 1], [largest] * I)
-    )
-    with np.errstate(over="ignore"):
-        margin = FAR_OUTSIDE * (high - low) + 1e-9 * np.abs(high)
-        bounds = np.clip([low - margin, high + margin], -largest, largest)
-    repeats = 16 // math.gcd(I, 16) * max(1, 256 // math.lcm(I, 16))
-    repeated = aligned_zeros(2, repeats * I)
-    repeated[:] = np.tile(bounds, repeats)
+    if ranges:
+        bounds = ordinary_ranges(np.frombuffer(ranges).reshape(I, 2)).T
+    else:  # then only a value that is not finite needs a closer look
+        bounds = np.outer([-1, 1], [LARGEST] * I)
+    one_cycle = math.lcm(I, CHECKED_AT_ONCE)
+    length = one_cycle * max(1, SHORTEST_BOUNDS // one_cycle)
+    repeated = aligned_zeros(2, length)
+    repeated[:] = np.tile(bounds, length // I)
     return repeated
 
 

@@ -13,7 +13,7 @@ from fastbp.engines.architecture import Architecture
 
 # Values that differ by no more than this share of their size differ by round-off alone.
 ROUND_OFF = 8 * np.finfo(np.float64).eps
-CACHED_VALUES = 32_768
+CACHED_VALUES = 32_768  # in a block that stays in the processor's cache
 SAMPLED_ROWS = 1000  # enough for a first guess at a mean
 
 
@@ -107,13 +107,10 @@ def _mean_and_deviation(
     varying = varies(low, high)
     # Measured from a guess at the mean, as shares of the span, no square overflows or vanishes,
     # and a large offset costs no digits.
-    span, sampled = (
-        np.where(varying, high - low, 1.0),
-        slice(None, None, 1 + len(x) // SAMPLED_ROWS),
-    )
-    guess = low + np.average(
-        x[sampled] - low, 0, None if weight is None else weight[sampled] + 1e-9
-    )
+    span = np.where(varying, high - low, 1.0)
+    sampled = slice(None, None, 1 + len(x) // SAMPLED_ROWS)
+    sampled_weight = None if weight is None else weight[sampled] + 1e-9  # never all 0
+    guess = low + np.average(x[sampled] - low, axis=0, weights=sampled_weight)
     sums = np.zeros((2, x.shape[1]))
     for rows, shares in _standardized_blocks(x, guess, span):
         terms = shares if weight is None else shares * weight[rows, None]

@@ -52,8 +52,9 @@ def resolve(given: Mapping[str, Any], preset: Preset = ()) -> Settings:
             "train takes one network, and only search takes a list of them to compare; "
             "for several hidden layers in one network, write layers=(64, 32)"
         )
-    given_axes = {"eta": options.eta, "lam": options.lam}.items()
-    return settings.but(**{name: a.values[0] for name, a in given_axes if not a.estimated})
+    axes = {"eta": options.eta, "lam": options.lam}
+    fixed = {name: axis.values[0] for name, axis in axes.items() if not axis.estimated}
+    return settings.but(**fixed)
 
 
 def resolve_search(given: Mapping[str, Any], preset: Preset = ()) -> tuple[Settings, SearchOptions]:

@@ -31,11 +31,8 @@ def measure_points(
     pool: Blockwise,
 ) -> Floats:
     """The fields of a Point for each of the snapshots, epochs × networks."""
-    architecture, (S, count, P), units = (
-        data.architecture(group[0]),
-        snapshots.shape,
-        data.loss_units,
-    )
+    architecture, units = data.architecture(group[0]), data.loss_units
+    S, count, P = snapshots.shape
     engine = engines.get(group[0].engine, architecture)
     thetas, lams = np.ascontiguousarray(snapshots).reshape(-1, P), [one.lam for one in group] * S
     errors = mean_errors(engine, architecture, thetas, data.training, pool)
@@ -44,9 +41,11 @@ def measure_points(
     )
 
     points = np.zeros((S * count, len(Point._fields)))
-    points[:, 0] = epochs.repeat(count)
-    points[:, 1] = ((errors + penalties[:, None] / len(units)) * units).sum(axis=1)
+    epoch, train_loss, validation_loss, score = points.T
+    epoch[:] = epochs.repeat(count)
+    train_loss[:] = ((errors + penalties[:, None] / len(units)) * units).sum(axis=1)
     if data.validation:
         errors = mean_errors(engine, architecture, thetas, data.validation, pool)
-        points[:, 2], points[:, 3] = (errors * units).sum(axis=1), errors.sum(axis=1) * units.mean()
+        validation_loss[:] = (errors * units).sum(axis=1)
+        score[:] = errors.sum(axis=1) * units.mean()
     return points.reshape(S, count, -1)

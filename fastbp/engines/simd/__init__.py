@@ -17,19 +17,19 @@ __all__ = ["checked_outputs", "errors", "group_size", "outputs", "penalties", "t
 
 
 def group_size(architecture: Architecture, data: Data) -> int:
-    if architecture.is_homework and data.weight is None:
+    if _is_plain_homework(architecture, data):
         return homework.group_size(architecture, data.x.dtype)
     return 1
 
 
 def train(group: Group, data: Data, epochs: Slice, pool: Blockwise) -> Floats:
-    if group.architecture.is_homework and data.weight is None and homework.suits(group):
+    if _is_plain_homework(group.architecture, data) and homework.suits(group):
         return homework.train(group, data, epochs, pool)
     return general.train(group, data, epochs, pool)
 
 
 def errors(architecture: Architecture, thetas: Floats, data: Data) -> Floats:
-    schedule = homework if architecture.is_homework and data.weight is None else general_forward
+    schedule = homework if _is_plain_homework(architecture, data) else general_forward
     return schedule.errors(architecture, thetas, data)
 
 
@@ -45,6 +45,11 @@ def checked_outputs(
     if _homework_predicts(architecture):
         return homework.outputs(architecture, theta, x), all_within(x, bounds)
     return general_forward.checked_outputs(architecture, theta, x, bounds)
+
+
+def _is_plain_homework(architecture: Architecture, data: Data) -> bool:
+    """Whether loops.py can train on this data. It knows nothing of sample weights."""
+    return architecture.is_homework and data.weight is None
 
 
 def _homework_predicts(architecture: Architecture) -> bool:

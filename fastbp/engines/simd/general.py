@@ -21,8 +21,9 @@ from fastbp.engines.simd.plans import BLOCK_ROWS, Plan
 from fastbp.engines.simd.signals import new_counters
 from fastbp.engines.simd.team import Team, batch_seconds, own_corrections
 
-FEWEST_ROWS, SHORTEST_SHARE = 16, 1e-6  # of a batch, in samples and seconds, that is worth a thread
-PIECES_A_THREAD = 4
+# A thread's part of a batch needs this many samples, and this many seconds, to be worth it.
+FEWEST_ROWS, SHORTEST_SHARE = 16, 1e-6
+PIECES_A_THREAD = 4  # of the gradient, so that the threads can add to different pieces at once
 
 
 def train(group: Group, data: Data, epochs: Slice, pool: Blockwise) -> Floats:

@@ -85,7 +85,7 @@ def _kernel(dtype: Any) -> Kernel:
                 block = x[first : first + rows]
                 for call in range(readers):  # a product can read the inputs where they lie
                     redirect(calls, call, memory, block)
-                for row in range(0 if readers else len(block)):
+                for row in range(0 if readers else len(block)):  # with no hidden layer, copy them
                     load_inputs(ports, row, x, first + row)
                 for k in range(t.shape[1]):
                     for row in range(len(block)):

@@ -73,6 +73,7 @@ def training_kernel(dtype: Any) -> Kernel:
                     return first_batch
                 first, blocks, turn = first + n, blocks + 1, 0 if turn + 1 == threads else turn + 1
 
+            # The step also begins the next batch's gradient, so it must know that batch's size.
             scalars[RATE], scalars[NEXT_SAMPLES] = schedule(job, epoch), min(B, D - last or D)
             if len(job.moments):
                 for place, factor in enumerate(count_step(job)):

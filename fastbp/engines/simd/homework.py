@@ -22,8 +22,9 @@ UNROLLED_INPUTS = 4  # up to here I is compiled in; larger tables all share one 
 ROUND_BYTES, MOST_TILES = 16_384, 16  # a round's o1 should stay in the first-level cache
 # Each tile goes through all the weights and their gradient, so those should stay in the second.
 CACHED_WEIGHT_BYTES = 400_000
-ROUNDS_A_THREAD = 4  # in a batch, at least, since threads wait while its first round goes by
-SHORTEST_SHARE = 1.5e-6  # of a batch, in seconds, that is worth a thread
+# Threads wait while a batch's first round goes by, so each needs at least this many rounds a batch.
+ROUNDS_A_THREAD = 4
+SHORTEST_SHARE = 1.5e-6  # the seconds that a thread's part of a batch must take to be worth it
 
 
 def group_size(architecture: Architecture, dtype: Any) -> int:

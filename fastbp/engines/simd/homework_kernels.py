@@ -28,6 +28,7 @@ from fastbp.engines.simd.signals import announce, begin_batch, gives_up_after, w
 from fastbp.engines.simd.stepping import stepping
 
 BLOCK = 32  # samples in a number when only the forward pass runs
+# Data with more inputs in all than fit the cache is fetched this many samples before its turn.
 CACHED_INPUTS, SAMPLES_AHEAD = 100_000, 16
 
 

@@ -17,7 +17,7 @@ from fastbp.engines.job import Flag
 from fastbp.engines.primitives import Array
 
 # A wait is mostly over in a microsecond, far sooner than a sleeping thread could wake. One that
-# lasts longer than a whole batch would is a stall: the thread that is waited for has no core.
+# outlasts a whole batch is a stall, which means that the thread that is waited for has no core.
 LOOKS_A_SECOND, FEWEST_LOOKS, MOST_STALLS = 2e9, 50_000, 8
 # The last three counters say how many looks make a stall, how many stalls there have been, and
 # after which batch the threads will give up.

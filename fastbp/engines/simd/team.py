@@ -19,7 +19,7 @@ from fastbp.engines.protocol import Group
 
 SHORTEST_STINT, LONGEST_STINT = 0.002, 0.032  # in seconds of one thread's work
 WORTH_WAKING = 0.0005  # less work than this is done before another thread has joined in
-SITTING_OUT = 20  # times the time that a stint lost
+SITTING_OUT = 20  # after a stint that lost time, one thread works alone for this many times as long
 SECONDS_A_VECTOR = 4e-10  # roughly, to take one sample forward and back through a vector of weights
 
 

@@ -14,9 +14,9 @@ from fastbp.engines.job import Job, Slice
 from fastbp.engines.protocol import Data
 from fastbp.model.equation_check import textbook
 from fastbp.model.equation_check.comparison import SLOPES, TWIN, Comparison, slopes
+from fastbp.model.gradient_check import EQUATIONS
 
 ETA, LAM, SAMPLES, EPOCHS, BATCH = 0.002, 0.05, 6, 3, 4
-HOMEWORK_GRADIENTS = Weights(w1="(10), (11)", b2="(12)", w2="(8)", b3="(9)")
 HOMEWORK = [Architecture((3, 4, 1), "relu", output) for output in ("linear", "relu")]
 GENERAL = [
     Architecture((2, 4, 3, 2), "tanh", "linear"),
@@ -89,7 +89,7 @@ def _compare_loops(case: Case) -> Iterator[Comparison]:
     expected = sum(error(theta, d) for d in range(SAMPLES))
     yield Comparison("(3), (5), (6)", "the sum of the errors", TWIN, total, expected)
     parts = named_parts(gradient, I), named_parts(slopes(loss, theta), I)
-    for equation, name, *both in zip(HOMEWORK_GRADIENTS, Weights._fields, *parts, strict=True):
+    for equation, name, *both in zip(EQUATIONS, Weights._fields, *parts, strict=True):
         yield Comparison(equation, f"∂E/∂{name}", SLOPES, *both)
     yield from _compare_penalty_and_step(loops, "(4)", theta, gradient)
 

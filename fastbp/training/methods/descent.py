@@ -48,12 +48,11 @@ def safe_eta(data: PreparedData, settings: Settings) -> float:
     # Momentum repeats each sample's step ten times over. A large batch's steps it also steadies.
     inertia = 10 if settings.optimizer == "momentum" else 1
     if data.architecture(settings).is_homework:  # its weights start small, and grow much further
-        curvature, margin = (
-            _homework_curvature(data, settings),
-            inertia * (1 + (B - 1) / 12) / 0.015,
-        )
+        curvature = _homework_curvature(data, settings)
+        margin = inertia * (1 + (B - 1) / 12) / 0.015
     else:
-        curvature, margin = _general_curvature(data, settings), (inertia + (B - 1) / 7) / 0.04
+        curvature = _general_curvature(data, settings)
+        margin = (inertia + (B - 1) / 7) / 0.04
     return two_digits(1 / (curvature + 10 * settings.lam) / margin)
 
 
@@ -96,7 +95,8 @@ def slice_length(data: PreparedData, settings: Settings, done: int, wanted: int 
     if wanted is None:
         terms = data.rows * data.architecture(settings).parameter_count
         wanted = 1 + FIRST_SLICE_TERMS // terms if settings.engine == "simd" else 1
-    return min(wanted, -done % (every := _flush_every(data, settings)) or every)
+    every = _flush_every(data, settings)
+    return min(wanted, every - done % every)  # a slice ends where vanished weights are zeroed
 
 
 def advance(
@@ -114,15 +114,14 @@ def advance(
         np.array([position.state.moments for position in positions]),
         positions[0].state.bias_correction.copy(),
     )
-    order, rows = orders(data.rows, settings, done, count), np.cumsum(recorded) * recorded - 1
     epochs = Slice(
-        done + 1,
-        order,
-        rates(settings, done, count),
-        rows,
-        pool.stop,
-        settings.beta2,
-        settings.decay,
+        first=done + 1,
+        orders=orders(data.rows, settings, done, count),
+        rates=rates(settings, done, count),
+        snapshot_rows=np.cumsum(recorded) * recorded - 1,
+        stop=pool.stop,
+        beta2=settings.beta2,
+        decay=settings.decay,
     )
     engine = engines.get(settings.engine, architecture)
     snapshots = engine.train(networks, data.training, epochs, pool)
