@@ -38,7 +38,7 @@ class Steps(Protocol[Trained, Scored]):
         """On Ctrl-C this raises Interrupted, whose result is what has been trained so far."""
 
     def save_model(self, trained: Trained, file: Path, interrupted: bool) -> None:
-        """Save the model alone. This is called only after Ctrl-C."""
+        """Save the model alone. This is called only if the run cannot go on."""
 
     def score(self, trained: Trained) -> Scored:
         """Measure the model on the generalization set."""
@@ -78,7 +78,7 @@ def carry_out(steps: Steps[Trained, Scored], name: str, arguments: argparse.Name
             scored = steps.score(trained)
             with folder.staged(out, RESULTS) as stage:
                 steps.write(scored, stage.path)
-        except KeyboardInterrupt:  # training is over, so the model keeps its status
+        except (KeyboardInterrupt, ValueError, MemoryError):  # the model is finished all the same
             if not stage.placed:
                 _save_model(steps, trained, out, interrupted=False)
             raise
@@ -106,7 +106,7 @@ def _train(steps: Steps[Trained, Any], scheduler: str | None) -> Trained:
 
 
 def _save_model(steps: Steps[Trained, Any], trained: Trained, out: Path, interrupted: bool) -> None:
-    """After Ctrl-C only the model is saved, since the user is waiting."""
+    """When a run is cut short only the model is saved, since the user is waiting."""
     with interrupts.postponed():
         with folder.staged(out, RESULTS) as stage:
             steps.save_model(trained, stage.path / "model.json", interrupted)
