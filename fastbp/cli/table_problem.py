@@ -94,4 +94,4 @@ def read(arguments: argparse.Namespace) -> Problem:
     problem = problems.table(
         problem_name(arguments), data.samples, seed=arguments.seed or 0, **sets
     )
-    return replace(problem, columns=data.columns, target=data.target, table=data.table, notes=notes)
+    return replace(problem, columns=data.columns, target=data.target)

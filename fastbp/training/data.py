@@ -14,7 +14,7 @@ from fastbp.engines.architecture import Architecture
 from fastbp.engines.protocol import Data
 from fastbp.model.scaling import Scaling, varies
 from fastbp.model.targets import as_matrix
-from fastbp.training.sets import Sets
+from fastbp.training.sets import OwnSplit, Sets
 from fastbp.training.settings import Settings
 
 LARGEST_VALUE = {"float64": 1e150, "float32": 1e17}  # past this, a squared error overflows
@@ -30,6 +30,7 @@ class PreparedData:
     ranges: Floats  # of the raw training inputs
     names: dict[str, Any]
     sample_weight: Floats | None  # as it was given
+    own_split: OwnSplit | None = None
     # Another machine that is sent this must have the same equations.
     equations: dict[str, str] = field(default_factory=lambda: edits.LOADED)
 
@@ -61,7 +62,9 @@ class PreparedData:
             return Data(data.x.astype(dtype, copy=False), data.t.astype(dtype, copy=False), weight)
 
         training, validation = converted(training), validation and converted(validation)
-        return cls(training, validation, scaling, ranges, sets.names, sets.sample_weight)
+        return cls(
+            training, validation, scaling, ranges, sets.names, sets.sample_weight, sets.own_split
+        )
 
     def architecture(self, settings: Settings) -> Architecture:
         sizes = self.training.x.shape[1], *settings.layers, self.training.t.shape[1]

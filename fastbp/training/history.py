@@ -24,6 +24,9 @@ class Point(NamedTuple):
     score: float
 
 
+EPOCH, TRAIN_LOSS, VALIDATION_LOSS, SCORE = range(4)  # the columns of an array of points
+
+
 def gap_after(epoch: int, settings: Settings) -> int:
     """Until the next power of two, the recorded epochs are the multiples of this gap."""
     growing = 2 ** (epoch // EVERY_EPOCH_UNTIL).bit_length()
@@ -91,4 +94,4 @@ class History(NamedTuple):
         if self.stride == 1:
             return self.points
         merged = np.concatenate([self.points, points])
-        return merged[np.unique(merged[:, 0], return_index=True)[1]]
+        return merged[np.unique(merged[:, EPOCH], return_index=True)[1]]

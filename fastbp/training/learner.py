@@ -7,7 +7,15 @@ import numpy as np
 
 from fastbp.base.samples import Floats
 from fastbp.training.data import PreparedData
-from fastbp.training.history import History, Point, is_on_schedule, milestone_rows
+from fastbp.training.history import (
+    EPOCH,
+    SCORE,
+    TRAIN_LOSS,
+    History,
+    Point,
+    is_on_schedule,
+    milestone_rows,
+)
 from fastbp.training.methods import Position
 from fastbp.training.settings import Settings
 from fastbp.training.starting import starting_weights
@@ -64,19 +72,18 @@ class Learner:
     def take_in(self, data: PreparedData, points: Floats, thetas: Floats) -> None:
         """Record a slice's points and their weights, as far as the point that ends training."""
         if not self.record.history.seen:
-            self.ceiling = BLOWN_UP * max(points[0, 1], data.typical_loss)
+            self.ceiling = BLOWN_UP * max(points[0, TRAIN_LOSS], data.typical_loss)
         points, unit = points.copy(), negligible_loss(data, self.settings)
-        points[:, 3] = np.rint(points[:, 3] / unit) * unit
+        points[:, SCORE] = np.rint(points[:, SCORE] / unit) * unit
         count = self._count_before_end(points)
-        if self.milestones is not None and len(rows := milestone_rows(points[:count, 0].tobytes())):
-            self.milestones += ((points[rows, 0], thetas[rows]),)
-        regular = count - (
-            count > 0 and not is_on_schedule(int(points[count - 1, 0]), self.settings)
-        )
-        self.record_to_resume = _extended(self.record, data, points[:regular], thetas)
-        self.record = _extended(
-            self.record_to_resume, data, points[regular:count], thetas[regular:]
-        )
+        epochs = points[:count, EPOCH]
+        if self.milestones is not None and len(rows := milestone_rows(epochs.tobytes())):
+            self.milestones += ((epochs[rows], thetas[rows]),)
+        regular = count
+        if count and not is_on_schedule(int(epochs[-1]), self.settings):
+            regular -= 1
+        self.record_to_resume = record = _extended(self.record, data, points[:regular], thetas)
+        self.record = _extended(record, data, points[regular:count], thetas[regular:])
         if self.status is None and self.record.last.epoch == self.settings.last_epoch:
             self.status = "finished"
 
@@ -109,13 +116,14 @@ def negligible_loss(data: PreparedData, settings: Settings) -> float:
 def _extended(record: Record, data: PreparedData, points: Floats, thetas: Floats) -> Record:
     if not len(points):
         return record
-    best, last = record[1:3], (_point(points[-1]), thetas[len(points) - 1].copy())
+    best = record.best, record.best_theta
+    last = _point(points[-1]), thetas[len(points) - 1].copy()
+    lowest = points[:, SCORE].argmin()
     if data.validation is None:
         best = last
-    elif points[(lowest := points[:, 3].argmin()), 3] < record.best.score:
-        best = (
-            last if lowest == len(points) - 1 else (_point(points[lowest]), thetas[lowest].copy())
-        )
+    elif points[lowest, SCORE] < record.best.score:
+        is_last = lowest == len(points) - 1  # then one copy of the weights serves for both
+        best = last if is_last else (_point(points[lowest]), thetas[lowest].copy())
     return Record(record.history.extended(points), *best, *last)
 
 

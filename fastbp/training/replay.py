@@ -17,12 +17,11 @@ from fastbp.base.samples import Floats
 from fastbp.engines import edits, vectorized
 from fastbp.model.network import Network
 from fastbp.training.data import PreparedData
-from fastbp.training.history import milestones
+from fastbp.training.history import TRAIN_LOSS, milestones
 from fastbp.training.learner import Learner
 from fastbp.training.losses import measure_points
 from fastbp.training.methods import Position, descent
 from fastbp.training.run import Run
-from fastbp.training.sets import Sets
 from fastbp.training.workers import Workers
 
 GRADIENT_SAMPLES = 200
@@ -98,7 +97,7 @@ def single_steps(run: Run, x: ArrayLike, t: ArrayLike, epochs: float) -> Steps:
     data, settings = _prepared(run, x, t), run.settings
     position, in_order = Learner(data, settings).position, settings.but(shuffle=False)
     reached, thetas = [0.0], [position.theta]
-    with np.errstate(all="ignore"), Blockwise(1, stop=np.zeros(1, bool)) as pool:
+    with np.errstate(all="ignore"), Blockwise(1) as pool:
         for epoch, batch, share in itertools.takewhile(
             lambda _: reached[-1] < epochs, _batches(run, data.rows)
         ):
@@ -111,7 +110,8 @@ def single_steps(run: Run, x: ArrayLike, t: ArrayLike, epochs: float) -> Steps:
             reached.append(epoch + share)
             thetas.append(position.theta)
         snapshots = np.array(thetas)[:, None]
-        loss = measure_points(data, [settings], np.array(reached), snapshots, pool)[:, 0, 1]
+        points = measure_points(data, [settings], np.array(reached), snapshots, pool)
+    loss = points[:, 0, TRAIN_LOSS]
     finite = np.logical_and.accumulate(np.isfinite(loss))
     return Steps(np.array(reached)[finite], snapshots[finite, 0], loss[finite])
 
@@ -126,8 +126,14 @@ def _batches(run: Run, D: int) -> Iterator[tuple[int, np.ndarray, float]]:
 
 
 def _prepared(run: Run, x: ArrayLike, t: ArrayLike) -> PreparedData:
-    sets = Sets.check(x, t, None, run.checkpoint.sample_weight, run.settings.output, run.last)
-    return PreparedData.prepare(sets, run.settings)
+    """On other samples than the run's own, all that follows would show another run than it."""
+    data = PreparedData.prepare(run.sets_of(x, t), run.settings.but(initial=run.last))
+    start = run.checkpoint.learner.starting_theta[None, None]
+    with np.errstate(all="ignore"):
+        first = measure_points(data, [run.settings], np.zeros(1), start, Blockwise(1))[0, 0]
+    if len(run.train_loss) and first[TRAIN_LOSS] != run.train_loss[0]:
+        raise ValueError("x and t must be the samples that the run was trained on")
+    return data
 
 
 def _weights_at(run: Run, data: PreparedData, epochs: Iterable[int]) -> Iterator[Floats]:

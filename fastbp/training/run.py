@@ -1,15 +1,15 @@
 """What training one network gave."""
 
 import copy
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fastbp.base.errors import TrainingError, warn
-from fastbp.base.samples import Floats
+from fastbp.base.samples import Floats, as_weights
 from fastbp.engines import edits
 from fastbp.engines.architecture import Architecture
 from fastbp.engines.protocol import Data
@@ -17,9 +17,9 @@ from fastbp.model.averaging import mean_network
 from fastbp.model.diagnosis import DEAD_OUTPUT, output_is_dead
 from fastbp.model.network import Network
 from fastbp.training.data import PreparedData
-from fastbp.training.history import Point
+from fastbp.training.history import EPOCH, TRAIN_LOSS, VALIDATION_LOSS, Point
 from fastbp.training.learner import Learner, negligible_loss
-from fastbp.training.sets import Sets
+from fastbp.training.sets import OwnSplit, Sets
 from fastbp.training.settings import Settings
 from fastbp.training.starting import two_digits
 
@@ -38,6 +38,7 @@ class Checkpoint(NamedTuple):
     learner: Learner
     validation: Data | None
     sample_weight: Floats | None
+    own_split: OwnSplit | None
 
 
 @dataclass(eq=False, repr=False)
@@ -80,14 +81,14 @@ class Run:
         return cls(
             settings,
             status,
-            points[0].astype(np.int64),
-            points[1],
-            points[2] if data.validation else np.empty(0),
+            points[EPOCH].astype(np.int64),
+            points[TRAIN_LOSS],
+            points[VALIDATION_LOSS] if data.validation else np.empty(0),
             best=record.best,
             ended_at=learner.diverged_at if status == "diverged" else record.last.epoch,
             architecture=architecture,
             description=data.description(),
-            checkpoint=Checkpoint(learner, data.validation, data.sample_weight),
+            checkpoint=Checkpoint(learner, data.validation, data.sample_weight, data.own_split),
             negligible_loss=negligible_loss(data, settings),
             safer_eta=safer_eta,
             dead_from_the_start=dead_from_the_start,
@@ -144,6 +145,21 @@ class Run:
             f"training diverged at epoch {self.ended_at:,} with eta = {self.settings.eta:g}; "
             f"try a smaller eta, such as {self.safer_eta:g}{advice}"
         )
+
+    def sets_of(
+        self, x: ArrayLike, t: ArrayLike, validation: Any = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Sets:  # fmt: skip
+        """Samples for this run to train on again. Its own weights stand in if none are given.
+
+        Rows that a search has split off these samples for validation stay out of training.
+        """
+        sets = Sets.check(x, t, validation, sample_weight, self.settings.output, self.last)
+        sets = sets.without_held_out(self.checkpoint.own_split)
+        if sample_weight is not None:
+            return sets
+        own = as_weights(self.checkpoint.sample_weight, len(sets.training.t), "sample_weight")
+        return replace(sets, sample_weight=own)
 
     def network_at(self, theta: Floats, **description: Any) -> Network:
         """Weights in training's units, as a network of this run."""

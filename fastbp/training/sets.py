@@ -1,12 +1,13 @@
 """The entrance for a call's data: arrays or DataFrames, checked, but still in their own units."""
 
+import zlib
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastbp.base.randomness import held_out_rows
+from fastbp.base.randomness import Mask, held_out_rows
 from fastbp.base.samples import Floats, Samples, as_samples, as_weights
 from fastbp.model import frames
 from fastbp.model.columns import Column, numbered_columns
@@ -16,6 +17,13 @@ from fastbp.model.targets import find_classes
 VALIDATION_SHARE = 0.2
 
 
+class OwnSplit(NamedTuple):
+    """Which of a caller's rows stayed for training, when fastbp split a validation set off them."""
+
+    kept: Mask
+    checksum: int  # of all their inputs, to know them again
+
+
 @dataclass(frozen=True)
 class Sets:
     training: Samples
@@ -23,6 +31,7 @@ class Sets:
     sample_weight: Floats | None = None
     validation_weight: Floats | None = None
     names: dict[str, Any] = field(default_factory=dict)  # a part of a network's Description
+    own_split: OwnSplit | None = None
 
     @classmethod
     def check(
@@ -57,13 +66,27 @@ class Sets:
         """These sets, with some training rows split off if there is no validation set."""
         if self.validation:
             return self
-        training, weight = self.training, self.sample_weight
-        if weight is not None:  # a row of weight 0 is of no use to either set
-            training, weight = training.take(weight > 0), weight[weight > 0]
-        D = len(training.t)
-        parts = held_out_rows(D, VALIDATION_SHARE * D, seed, "validation")
-        kept, held_out = (None if weight is None else weight[rows] for rows in parts)
-        return Sets(training.take(parts[0]), training.take(parts[1]), kept, held_out, self.names)
+        samples, weight = self.training, self.sample_weight
+        # A row of weight 0 is of no use to either set.
+        useful = np.ones(len(samples.t), bool) if weight is None else weight > 0
+        D, kept, held_out = int(useful.sum()), useful.copy(), useful.copy()
+        kept[useful], held_out[useful] = held_out_rows(D, VALIDATION_SHARE * D, seed, "validation")
+        return replace(
+            self._only(kept),
+            validation=samples.take(held_out),
+            validation_weight=None if weight is None else weight[held_out],
+            own_split=OwnSplit(kept, zlib.crc32(samples.x.data)),
+        )
+
+    def without_held_out(self, split: OwnSplit | None) -> "Sets":
+        """If these are the very rows that were split, only those that stayed for training."""
+        x = self.training.x
+        is_same = split and len(x) == len(split.kept) and zlib.crc32(x.data) == split.checksum
+        return replace(self._only(split.kept) if split and is_same else self, own_split=split)
+
+    def _only(self, rows: Mask) -> "Sets":
+        weight = None if self.sample_weight is None else self.sample_weight[rows]
+        return replace(self, training=self.training.take(rows), sample_weight=weight)
 
 
 def _names(x: Any, t: Any, like: Network | None) -> dict[str, Any]:

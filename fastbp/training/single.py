@@ -14,10 +14,10 @@ from fastbp.base.samples import column_ranges
 from fastbp.training.data import PreparedData
 from fastbp.training.defaults import resolve
 from fastbp.training.learner import Learner
+from fastbp.training.preflight import check_job
 from fastbp.training.run import Run
 from fastbp.training.sets import Sets
 from fastbp.training.settings import Settings
-from fastbp.training.starting import check_job
 from fastbp.training.workers import Workers
 
 Progress = Callable[[float], None] | None
@@ -73,18 +73,18 @@ def _resume(
     given: dict[str, Any], progress: Progress,
 ) -> Run:  # fmt: skip
     """The run keeps its scaling. Its validation set and weights stand in for any left out."""
-    settings, (earlier, old_validation, old_weight) = _resumed_settings(run, given), run.checkpoint
+    settings, old_validation = _resumed_settings(run, given), run.checkpoint.validation
     if validation is not None and old_validation is None:
         raise ValueError("the run that is resumed had no validation set, so it cannot take one now")
-    weight = old_weight if sample_weight is None else sample_weight
-    sets = Sets.check(x, t, validation, weight, settings.output, like := run.last)
-    data = PreparedData.prepare(sets, settings.but(initial=like), like.scaling)
+    sets = run.sets_of(x, t, validation, sample_weight)
+    # Naming the run's network as `initial` has the samples checked against its shape.
+    data = PreparedData.prepare(sets, settings.but(initial=run.last), run.last.scaling)
     # Other samples than before widen the training ranges.
     ranges = column_ranges(np.concatenate([data.ranges.T, run.description["ranges"].T]))
     data = replace(data, validation=data.validation or old_validation, ranges=ranges)
     check_job(data, [settings], 1)
 
-    learner = copy.copy(earlier)
+    learner = copy.copy(run.checkpoint.learner)
     learner.settings = settings
     if learner.status not in ("patience", "diverged") and settings.last_epoch > run.ended_at:
         learner.status, learner.record = None, learner.record_to_resume

@@ -1,18 +1,15 @@
-"""Where a network starts: its first weights, and the checks that it can be trained at all."""
+"""A network's starting weights."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
-from fastbp.base import limits, randomness
+from fastbp.base import randomness
 from fastbp.base.samples import Floats
 from fastbp.engines import edits, layers, loops
 from fastbp.engines.activations import ACTIVATIONS
 from fastbp.engines.architecture import Architecture, join
 from fastbp.training.data import PreparedData
-from fastbp.training.edit_notes import note_edits
-from fastbp.training.memory import needed_bytes
 from fastbp.training.settings import Settings
 
 HOMEWORK_SPREAD = 0.1
@@ -20,7 +17,6 @@ LAST_LAYER = 0.3  # the output layer starts smaller by this factor, so that the 
 # Past this many inputs, the first layer starts ever smaller. Training corrects its random weights
 # only along the few directions that the samples tell of, and the rest would remain as noise.
 MANY_INPUTS = 8
-USUAL_GROWTH = 2  # a search that estimates η or λ adds networks, but seldom more than it began with
 
 
 def starting_weights(data: PreparedData, settings: Settings) -> Floats:
@@ -87,21 +83,3 @@ def _random_weights(data: PreparedData, architecture: Architecture, settings: Se
             w, b = architecture.split(theta)[-1]
             w[data.zero_targets] = b[data.zero_targets] = 0.0
     return theta
-
-
-def check_job(
-    data: PreparedData, shapes: Sequence[Settings], networks_each: int, may_grow: bool = False
-) -> None:
-    """Refuse what cannot be trained, and say if the equations are edited."""
-    settings, networks = shapes[0], len(shapes) * networks_each
-    if settings.patience and data.validation is None:
-        raise ValueError("patience watches the validation loss, so it needs a validation set")
-    limits.require_at_most("networks in a search", networks, limits.NETWORKS)
-    architectures = [data.architecture(shape) for shape in shapes]
-    for architecture in architectures:
-        settings.method.check(architecture, settings)
-        note_edits(architecture, settings, weighted=data.training.weight is not None)
-
-    size = needed_bytes(data, shapes, networks_each * (USUAL_GROWTH if may_grow else 1))
-    largest = max(architecture.parameter_count for architecture in architectures)
-    limits.require_memory(f"training {networks:,} × {largest:,} weights", size)

@@ -25,5 +25,5 @@ def solve(
         its = ", ".join(input_names(initial.columns))
         raise ValueError(f"the initial model is for other inputs, or another order: {its}")
     sets = Sets.check(*problem.training, problem.validation, None, base.output, initial)
-    names = {"columns": problem.columns, "target": problem.target, "table": problem.table}
+    names = {"columns": problem.columns, "target": problem.target}
     return run_search(replace(sets, names=sets.names | names), base, options, executor, progress)

@@ -21,10 +21,6 @@ from fastbp.training.sets import Sets
 from fastbp.training.settings import SearchOptions, Settings
 from fastbp.training.workers import Workers
 
-# A network that trains on fewer samples × weights than this spends most of its time in Python,
-# where threads only get in each other's way.
-TINY_TRAINING = 50_000
-
 
 @dataclass(eq=False, repr=False)
 class Search:
@@ -91,7 +87,7 @@ def run_search(
     grid = Grid.lay_out(data, base, options)
     average = options.average_of(grid.networks_of_a_shape)
     drop = bool(grid.estimated) if options.drop is None else options.drop
-    race = Race(Workers(data, _threads(data, grid), executor), grid, drop, average, progress)
+    race = Race(Workers(data, base.thread_count, executor), grid, drop, average, progress)
 
     def result(measured_on: Sets | None) -> Search:
         began = [learner for learner in race.learners if learner.began]
@@ -109,10 +105,3 @@ def run_search(
     if len(found.members) < average:
         warn(f"only {len(found.members)} networks did not diverge, so only those are averaged")
     return found
-
-
-def _threads(data: PreparedData, grid: Grid) -> int:
-    base, weights = grid.shapes[0], max(data.architecture(s).parameter_count for s in grid.shapes)
-    tiny = base.method.USES_ETA and data.rows * base.last_epoch * weights < TINY_TRAINING
-    many = grid.networks_of_a_shape > base.thread_count
-    return 1 if tiny and many and not base.threads else base.thread_count

@@ -11,9 +11,8 @@ from fastbp.training.run import Run
 from fastbp.training.searching import Search
 
 SOLVED = "solved"
-STILL_FALLING = (
-    1e-4  # the share of the lowest loss that an epoch gains, in the second half of a run
-)
+# A loss is still falling if, in the second half of a run, an epoch gains this share of it.
+STILL_FALLING = 1e-4
 
 
 def cause_of_failure(run: Run, x: Floats, solved_below: float) -> str:

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from fastbp.training.data import PreparedData
+from fastbp.training.preflight import check_job
 from fastbp.training.settings import SearchOptions, Settings
-from fastbp.training.starting import check_job, two_digits
+from fastbp.training.starting import two_digits
 
 ETA_RATIO, ETA_POWERS = 3, (-1, 0, 1, 2)  # round the safe η
 LAM_RATIO, LAMS = 10, (0.0, 1e-6, 1e-4)

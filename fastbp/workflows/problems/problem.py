@@ -1,8 +1,7 @@
 """What every problem has: three sets of samples, a goal and defaults."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum
-from typing import Any
 
 from fastbp.base.samples import Samples
 from fastbp.model.columns import Column, numbered_columns
@@ -28,8 +27,6 @@ class Problem:
     preset: Preset
     columns: tuple[Column, ...] = numbered_columns(2)
     target: str = "t"
-    table: dict[str, Any] = field(default_factory=dict)  # how the table was written, for the model
-    notes: list[str] = field(default_factory=list)  # what was read, and what was left out
 
     @property
     def sets(self) -> dict[str, Samples]:

@@ -7,9 +7,9 @@ from fastbp.base import checks
 from fastbp.engines.architecture import Architecture
 from fastbp.training.data import PreparedData
 from fastbp.training.defaults import resolve, resolve_search
+from fastbp.training.preflight import check_job
 from fastbp.training.sets import Sets
 from fastbp.training.settings import checked
-from fastbp.training.starting import check_job
 from fastbp.workflows import problems
 from fastbp.workflows.problems import Problem
 from fastbp.workflows.study import learning, timing
