@@ -17,7 +17,7 @@ from fastbp.workflows.fitting.rows import Rows
 from fastbp.workflows.fitting.splitting import Split
 from fastbp.workflows.fitting.trials import STOPS, Trial, Trials, Wishes
 
-FOLDS = 8
+FOLDS, SMALL_TABLE = 8, 1500
 HEAT_FOLDS, FEWEST_ROWS_FOR_A_HEAT = 3, 2000
 # With more rows than this, one validation set says enough, and fewer networks train for longer.
 MOST_ROWS_FOR_FOLDS, LARGE_TABLE = 20_000, 100_000
@@ -45,6 +45,7 @@ def fit(
     try:
         dropped = _train(trials, tried, lambda share: progress(first_share * share))
         _try_exact(trials, tried)
+        _try_patient(trials, tried)
         mix, trend = _mix(trials, tried, trend)
         found = _result(trials, mix, trend, method, "finished")
         found.networks_trained += dropped
@@ -134,6 +135,17 @@ def _try_exact(trials: Trials, tried: list[Trial]) -> None:
         if not CLOSE_ENOUGH < error < min(2 * others, 0.9 * before):
             break
         before = error
+
+
+def _try_patient(trials: Trials, tried: list[Trial]) -> None:
+    """A small table with little noise has the time to spare, unless lm has already solved it."""
+    if trials.wishes.epochs or trials.held_out.classes or trials.D > SMALL_TABLE:
+        return
+    mix = best_mix(tried, trials.held_out)
+    is_solved = mix.choices[0].trial.plan.kind is kinds.EXACT and mix.choices[0].share > 0.8
+    if 0 < mix.error < LITTLE_NOISE and not is_solved:
+        trials.train(patient := trials.plan([kinds.PATIENT]), lambda share: None)
+        tried += patient
 
 
 def _columns_that_matter(tried: list[Trial]) -> list[int] | None:

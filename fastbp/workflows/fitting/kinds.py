@@ -50,7 +50,9 @@ LOGARITHMIC_KINDS = tuple(
     replace(kind, name=f"{kind.name} (log)", steps=steps, logarithmic=True)
     for kind, steps in ((SMOOTH, 1000), (COARSE, 800), (LINEAR, 400))
 )
-# For tables with little noise, which Levenberg-Marquardt fits far more closely than Adam.
+# For tables with little noise, which repay longer training. Levenberg-Marquardt fits those that are
+# also smooth far more closely than Adam.
+PATIENT = replace(COARSE, name="patient", steps=7000, decay=0.05)
 EXACT = Kind("exact", Style(squash=False), (20,), 360, None, activation="tanh", optimizer="lm")
 
 TYPICAL_ROWS, TYPICAL_BATCH = 2500, 128
