@@ -214,3 +214,18 @@ def test_each_row_outside_the_training_range_is_flagged(run, fastbp_command, rng
     ]  # fmt: skip
     assert "on line 3" in printed.err and "on line 5" in printed.err
     assert rows["output std"][1] > rows["output std"][0] > 0
+
+
+def test_dates_that_cannot_be_read_are_a_question(run, rng):
+    frame = table(
+        rng.normal(size=(40, 1)), date=[f"week {n} of 2020" for n in range(40)], y=range(40)
+    )
+    assert "latest rows cannot be held out" in run(frame, "", status=2).err
+    assert run(frame, "--json --split random", 4)["inputs"] == ["x0"]
+
+
+def test_classes_with_decimal_commas_are_found_again(fastbp_command):
+    Path("t.csv").write_text("a;y\n" + "".join(f"{n};{n // 20},5\n" for n in range(40)))
+    fastbp_command("run t.csv --epochs 40 --no-plots --out o")
+    result = fastbp_command("predict o/model.json t.csv --json")
+    assert result["classes"] == ["0.5", "1.5"] and result["accuracy"] > 0.9

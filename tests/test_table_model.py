@@ -114,7 +114,7 @@ def test_a_damaged_file_is_refused(tmp_path, damage, message):
 @pytest.mark.parametrize(
     "written",
     ["%Y-%m-%d", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%MZ", "%m/%d/%Y %I:%M %p", "%d/%m/%Y",
-     "%d.%m.%y %H:%M", "%d %b %Y", "%B %d, %Y", "%Y-%m", "%Y%m%d", "%b-%y"],
+     "%d.%m.%y %H:%M", "%d %b %Y", "%B %d, %Y", "%Y-%m", "%Y%m%d", "%b-%y", "%a %b %d %Y"],
 )  # fmt: skip
 def test_dates_are_read_as_pandas_reads_them(written):
     texts = pandas.date_range("1995-01-01", periods=200, freq="1013h").strftime(written)

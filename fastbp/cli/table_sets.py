@@ -18,9 +18,17 @@ OUTPUT_TASKS = {"softmax": "classes", "linear": "numbers", "relu": "numbers"}
 
 def read(arguments: argparse.Namespace, given: dict[str, Any]) -> sets.TableSets:
     output = given["initial"].output if "initial" in given else given.get("output", "")
-    task = arguments.task or OUTPUT_TASKS.get(output)
+    task = arguments.task or OUTPUT_TASKS.get(
+        "linear" if given.get("optimizer") == "lm" else output
+    )
     table = table_problem.main_table(arguments)
     found = selection.training_rows(table, **table_options.column_options(arguments), task=task)
+    unread = [text for text in found.left_out if text.endswith(selection.UNREAD_DATES)]
+    if unread and not (arguments.split or arguments.time or arguments.group or arguments.test):
+        raise ValueError(
+            f"{table.source}: {unread[0]}, so the latest rows cannot be held out. Write the dates "
+            "like 2024-01-31, or pass --split random if the order of the rows means nothing"
+        )
     rows, keep = sets.usable_rows(found)
     # A sigmoid gives one number from 0 to 1, so a numeric target is taken as it stands.
     rows, note = sets.with_task(rows, task or ("numbers" if output == "sigmoid" else None))

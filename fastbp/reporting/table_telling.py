@@ -31,7 +31,7 @@ def heading(found: Assessment, sets: TableSets) -> str:
 
 def choices(found: Assessment, sets: TableSets) -> list[str]:
     fit, model = found.fit, found.model
-    split = f"All {counted(len(found.test), 'row')} train: they are too few to hold any out."
+    split = f"With only {counted(len(found.test), 'row')}, none can be held out."
     if found.is_held_out:
         sizes = f"{len(found.training):,} rows train and {len(found.test):,} test"
         split = f"{sizes}. They were split {sets.description}."
@@ -102,7 +102,7 @@ def errors(found: Assessment) -> Table:
 def verdict(found: Assessment) -> list[str]:
     measures = found.measures
     if not found.is_held_out:
-        return ["This is a training error. It says nothing about new rows, which needs 10 or more."]
+        return ["This is a training error. To measure one on new rows takes 10 rows or more."]
     if found.model.classes:
         accuracy, interval = measures["test_accuracy"], measures["test_accuracy_interval"]
         lines = [f"Test accuracy {accuracy:.1%} (95% interval {_shown(interval, 'accuracy')})."]
@@ -115,6 +115,10 @@ def verdict(found: Assessment) -> list[str]:
         best = min(BASELINES, key=lambda baseline: each.get(f"{baseline}_rmse", np.inf))
         if each[f"{best}_rmse"] < 0.98 * rmse:
             lines.append(f"On these rows, {BASELINES[best]} does better.")
+    if "test_accuracy" in measures:  # of a sigmoid output
+        lines.append(
+            f"Rounded to 0 or 1, {measures['test_accuracy']:.1%} of the outputs are right."
+        )
     return lines
 
 

@@ -9,6 +9,7 @@ from fastbp.model.ensemble.fields import Field, recoded
 from fastbp.model.targets import Classes
 from fastbp.tables.inputs import Rows, read_column, read_rows
 from fastbp.tables.names import counted, listed_in_quotes, quoted
+from fastbp.tables.notation import is_number
 from fastbp.tables.table import Table
 
 
@@ -47,10 +48,13 @@ def matching_rows(
 
 
 def _class_codes(table: Table, position: int, classes: Classes) -> np.ndarray:
+    """Labels that are all numbers go by their values, however those are written."""
     known = Field("", tuple(map(str, classes)))
     own, codes = read_column(table, known, position)
-    if table.plain_numbers(position) and not isinstance(classes[0], str):  # 1,0 is the class 1
-        own = Field("", tuple(text.replace(",", ".") for text in own.categories))
+    if (numbers := table.plain_numbers(position)) and all(map(is_number, known.categories)):
+        values, places = np.unique(numbers.values, return_inverse=True)
+        texts = ["" if np.isnan(value) else repr(value) for value in values.tolist()]
+        return known.read(texts)[places, None]
     return recoded(codes[:, None], [own], [known])
 
 

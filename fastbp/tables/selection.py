@@ -22,6 +22,7 @@ USED_KINDS = (
     Kind.NUMBERS, Kind.CATEGORIES, Kind.MANY_CATEGORIES, Kind.DATES, Kind.REPEATED_IDS,
     Kind.MANY_GAPS,
 )  # fmt: skip
+UNREAD_DATES = "dates in a form that cannot be read"
 MOST_DESCRIBED = 10  # columns of categories or dates that get a note
 WHOLE_NUMBERS_END = 2.0**53  # from here on, float64 does not hold every whole number
 FINEST_SPAN = 1e-13  # of a column's size: about 500 of the steps that float64 has there
@@ -139,7 +140,7 @@ def _choose_inputs(
         elif field := _field(table, k, kind, with_dates=Kind.DATES in used):
             fields[k] = field
         else:
-            left_out[k] = "dates in a form that cannot be read; 2024-01-31 can"
+            left_out[k] = UNREAD_DATES
     notes, reasons = [], {k: why for k, why in left_out.items() if k not in fields}
     for why in dict.fromkeys(reasons.values()):
         names = listed_in_quotes([table.names[k] for k in reasons if reasons[k] == why])

@@ -23,6 +23,7 @@ _TIME = re.compile(
     r" ?(?:Z|UTC|GMT|[A-Z]{1,2}[SDE]T|([+-])(\d\d):?(\d\d)?)?$",
     re.IGNORECASE,
 )
+_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]* +", re.IGNORECASE)
 _WITH_NUMBERS = re.compile(r"(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/](\d\d?)|((?:19|20)\d\d)(\d\d)(\d\d)")
 _QUARTER = re.compile(r"(\d{4})[- ]?Q([1-4])", re.IGNORECASE)
@@ -70,11 +71,11 @@ def from_numpy(values: np.ndarray) -> Floats:
 
 def shown(value: float) -> str:
     text = str(np.datetime64(round(value * SECONDS_A_DAY * 1000), "ms")).removesuffix(".000")
-    return text.removesuffix("T00:00:00").removeprefix("1970-01-01T").replace("T", " ")
+    return text.removeprefix("1970-01-01T").removesuffix("T00:00:00").replace("T", " ")
 
 
 def _days(written: str, order: str) -> float:
-    text = written.strip()
+    text = _WEEKDAY.sub("", written.strip())
     time = _TIME.search(text)
     day = text[: time.start()].rstrip(", ") if time else text
     try:

@@ -11,7 +11,7 @@ from fastbp.model.ensemble.table_model import TableModel
 from fastbp.training.run import Run
 from fastbp.training.single import train
 from fastbp.workflows import fitting
-from fastbp.workflows.fitting import own_network, target_scales
+from fastbp.workflows.fitting import own_inputs, target_scales
 from fastbp.workflows.fitting.rows import Rows
 
 # With no end to lay a schedule out for, and no held-out rows to search on, these stand in.
@@ -48,7 +48,7 @@ def go_on(
     parts, new_runs = [], []
     for p, part in enumerate(model.parts):
         x = part.encoding.apply(rows.x)
-        t = own_network.wanted_outputs(rows, part.members[0].output)
+        t = own_inputs.wanted_outputs(rows, part.members[0].output)
         t = target_scales.to_outputs(part.target_scale, t)
         starts: list[dict[str, Any]] = [
             {"resume": runs[p][m], "epochs": runs[p][m].ended_at + 1}

@@ -1,6 +1,5 @@
 """The default model: kinds of network, one of each for every fold, mixed by held-out errors."""
 
-from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import asdict, replace
 
@@ -9,26 +8,20 @@ import numpy as np
 from fastbp.base.errors import Interrupted, TrainingError
 from fastbp.model.ensemble.part import Part
 from fastbp.model.ensemble.table_model import TableModel
-from fastbp.workflows.fitting import deviation, kinds, linear, splitting, target_scales
+from fastbp.workflows.fitting import contest, deviation, linear, splitting, target_scales
+from fastbp.workflows.fitting.contest import Progress
 from fastbp.workflows.fitting.inputs import Encoder
 from fastbp.workflows.fitting.mixing import Mix, best_mix
 from fastbp.workflows.fitting.result import ON_TRAINING_ROWS, Curve, Fit, Tried
 from fastbp.workflows.fitting.rows import Rows
 from fastbp.workflows.fitting.splitting import Split
-from fastbp.workflows.fitting.trials import STOPS, Trial, Trials, Wishes
+from fastbp.workflows.fitting.trials import Trial, Trials, Wishes
 
-FOLDS, SMALL_TABLE = 8, 1500
-HEAT_FOLDS, FEWEST_ROWS_FOR_A_HEAT = 3, 2000
+FOLDS = 8
 # With more rows than this, one validation set says enough, and fewer networks train for longer.
 MOST_ROWS_FOR_FOLDS, LARGE_TABLE = 20_000, 100_000
 VALIDATION_SHARE, MOST_VALIDATION_ROWS, LATEST_SHARE = 0.1, 25_000, 0.25
-LITTLE_NOISE = 0.02  # the share of the targets' variance that the other kinds leave unexplained
-CLOSE_ENOUGH = 1e-9  # the same share
-EXACT_INPUTS, FIRST_EXACT_STOPS = 20, 3
-NEGLIGIBLE_COLUMN = 0.01  # of the largest column's weights
 TREND_MAY_COST = 1.05  # times the held-out error without it, since few such rows are outside
-
-Progress = Callable[[float], None]
 
 
 def fit(
@@ -38,14 +31,11 @@ def fit(
     """On Ctrl-C this raises Interrupted, with the fit of the kinds that have got far enough."""
     in_time = validation is None and rows.times is not None and len(rows) >= splitting.FEWEST_ROWS
     trials, method = _trials(rows, validation, wishes, executor)
-    is_skewed = not rows.classes and target_scales.has_long_tail(trials.encoder.rows.t).all()
-    tried = trials.plan([*kinds.KINDS, *(kinds.LOGARITHMIC_KINDS if is_skewed else ())])
+    tried: list[Trial] = []
     trend = None if rows.classes else linear.trend(trials.encoder)
     first_share = 0.6 if in_time else 0.95
     try:
-        dropped = _train(trials, tried, lambda share: progress(first_share * share))
-        _try_exact(trials, tried)
-        _try_patient(trials, tried)
+        dropped = contest.hold(trials, tried, lambda share: progress(first_share * share))
         mix, trend = _mix(trials, tried, trend)
         found = _result(trials, mix, trend, method, "finished")
         found.networks_trained += dropped
@@ -93,71 +83,6 @@ def _trials(
 
 def _starts(D: int) -> int:
     return 2 if D > LARGE_TABLE else 4
-
-
-def _train(trials: Trials, tried: list[Trial], progress: Progress) -> int:
-    """If the first folds hold out enough rows, kinds that they give no share leave `tried`.
-
-    Returns how many networks those had trained.
-    """
-    if len(trials.splits) < FOLDS or len(trials.held_out) < FEWEST_ROWS_FOR_A_HEAT:
-        trials.train(tried, progress)
-        return 0
-    trials.train(tried, lambda share: progress(share / 2), members=slice(HEAT_FOLDS))
-    mix, before = best_mix(tried, trials.judged_by(tried)), len(tried)
-    kept = [choice.trial for choice in mix.used]
-    # Among many columns, the selective kind tells lm which ones matter.
-    tried[:] = [
-        trial
-        for trial in tried
-        if trial in kept or (trial.plan.kind is kinds.SELECTIVE and mix.error < 2 * LITTLE_NOISE)
-    ]
-    trials.train(tried, lambda share: progress((1 + share) / 2), members=slice(HEAT_FOLDS, None))
-    return (before - len(tried)) * HEAT_FOLDS
-
-
-def _try_exact(trials: Trials, tried: list[Trial]) -> None:
-    """Add Levenberg-Marquardt if there is little noise and few columns matter.
-
-    It is slow, so it goes on from one stop to the next only while it rivals the others and gains.
-    """
-    rows = trials.held_out
-    if rows.classes or not 0 < (others := best_mix(tried, rows).error) < LITTLE_NOISE:
-        return
-    (exact,) = trials.plan([kinds.EXACT], _columns_that_matter(tried))
-    shape, before = exact.plan.architecture, np.inf
-    if shape.inputs + shape.outputs > EXACT_INPUTS:
-        return
-    tried.append(exact)
-    for stops in range(FIRST_EXACT_STOPS, len(STOPS) + 1):
-        trials.train([exact], lambda share: None, stops)
-        error = best_mix([exact], rows).error
-        if not CLOSE_ENOUGH < error < min(2 * others, 0.9 * before):
-            break
-        before = error
-
-
-def _try_patient(trials: Trials, tried: list[Trial]) -> None:
-    """A small table with little noise has the time to spare, unless lm has already solved it."""
-    if trials.wishes.epochs or trials.held_out.classes or trials.D > SMALL_TABLE:
-        return
-    mix = best_mix(tried, trials.held_out)
-    is_solved = mix.choices[0].trial.plan.kind is kinds.EXACT and mix.choices[0].share > 0.8
-    if 0 < mix.error < LITTLE_NOISE and not is_solved:
-        trials.train(patient := trials.plan([kinds.PATIENT]), lambda share: None)
-        tried += patient
-
-
-def _columns_that_matter(tried: list[Trial]) -> list[int] | None:
-    """All of a few columns. Of many, those that the selective kind has not let go of."""
-    trial = max(tried, key=lambda trial: trial.plan.kind is kinds.SELECTIVE)
-    columns = trial.encoding.columns
-    if len(np.unique(columns)) <= EXACT_INPUTS // 2:
-        return None
-    first_layers = [trial.plan.architecture.split(m.snapshots[-1].theta)[0] for m in trial.members]
-    squares = sum(np.square(layer.w, dtype=float).sum(axis=0) for layer in first_layers)
-    lengths = np.sqrt(np.bincount(columns, squares))
-    return np.flatnonzero(lengths > NEGLIGIBLE_COLUMN * lengths.max()).tolist()
 
 
 def _mix(trials: Trials, tried: list[Trial], trend: Part | None) -> tuple[Mix, Part | None]:

@@ -1,0 +1,83 @@
+"""A table's rows as the samples of a network of the user's own."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from fastbp.base import limits
+from fastbp.base.samples import Floats
+from fastbp.model.columns import Column, input_names, numbered_columns
+from fastbp.model.ensemble.encoding import Encoding, Input, Rule
+from fastbp.training.sets import Sets
+from fastbp.training.settings import Settings
+from fastbp.workflows.fitting.inputs import Encoder
+from fastbp.workflows.fitting.rows import Rows
+
+MOST_CATEGORIES = 1000  # of a column that get an input; the rarer ones share all 0s
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The inputs of such a network: each number as it is, and a 0 or 1 for each category."""
+
+    rows: Rows
+    encoding: Encoding
+    is_plain: bool  # whether a Network's own columns can say so
+
+    @classmethod
+    def of(cls, rows: Rows) -> "Inputs":
+        has_gaps, has_dates = np.isnan(rows.x).any(), any(f.date_order for f in rows.fields)
+        inputs: list[Input] = []
+        for c, field in enumerate(rows.fields):
+            values = rows.x[:, c]
+            if field.categories:
+                counts = np.bincount(
+                    values[values >= 0].astype(int), minlength=len(field.categories)
+                )
+                kept = np.sort(np.argsort(-counts, kind="stable")[:MOST_CATEGORIES])
+                inputs += [Input(Rule.MATCH, c, k, fill=counts[k] / len(rows)) for k in kept]
+            else:
+                known = values[~np.isnan(values)]
+                inputs.append(Input(Rule.RAMP, c, fill=known.mean() if len(known) else 0.0))
+        is_plain = len(inputs) == len(input_names(rows.fields)) and not (has_gaps or has_dates)
+        if not is_plain:
+            encoder = Encoder(rows)
+            inputs += [
+                Input(Rule.GAP, c, fill=1.0) for c in np.flatnonzero(encoder.gap_shares).tolist()
+            ]
+            inputs += [each for c in encoder.numeric for each in encoder.cycles(c)]
+        limits.require_at_most("inputs", len(inputs), limits.INPUTS)
+        return cls(rows, Encoding.of(inputs), is_plain)
+
+    def sets(self, settings: Settings, validation: Rows | None = None) -> Sets:
+        rows, initial = self.rows, settings.initial
+        names: dict[str, Any] = {"targets": rows.targets} if len(rows.targets) > 1 else {}
+        names |= {"target": rows.targets[0], "columns": ()}
+        if self.is_plain:
+            names["columns"] = tuple(Column(field.name, field.categories) for field in rows.fields)
+        if settings.output == "softmax":
+            names["classes"] = rows.classes
+        if initial and initial.columns not in (names["columns"], numbered_columns(initial.inputs)):
+            its = ", ".join(input_names(initial.columns))
+            raise ValueError(f"the initial model is for other inputs, or another order: {its}")
+        if initial and initial.classes != names.get("classes"):
+            raise ValueError(f"the initial model is for other classes: {initial.classes}")
+        held_out = validation and (*self._samples(validation, settings.output), validation.weight)
+        sets = Sets.check(*self._samples(rows, settings.output), held_out, rows.weight, "linear")
+        return replace(sets, names=names)
+
+    def _samples(self, rows: Rows, output: str) -> tuple[Floats, Floats]:
+        x = rows.x
+        if not self.is_plain or np.isnan(x).any() or any(f.categories for f in rows.fields):
+            limits.require_memory("the table, as inputs,", 8 * len(x) * len(self.encoding))
+            x = self.encoding.apply(x)
+        return x, wanted_outputs(rows, output)
+
+
+def wanted_outputs(rows: Rows, output: str) -> Floats:
+    if not rows.classes and output == "softmax":
+        raise ValueError("a softmax output tells classes apart, and the target is a quantity")
+    if rows.classes and output not in ("softmax", *("sigmoid",) * (rows.outputs == 2)):
+        raise ValueError(f"{rows.outputs} classes need the softmax output, and not {output}")
+    return rows.t if output == "sigmoid" else rows.wanted
