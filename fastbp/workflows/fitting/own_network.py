@@ -47,14 +47,12 @@ def fit(
             method = f"on {len(validation):,} held-out rows"
             inputs = Inputs.of(training.with_seen_categories())
     validation = validation.recoded(inputs.rows.fields)
-    searched = options
-    if not _can_merge(
-        base, options.layers
-    ):  # a search averages only what it can make one network of
+    searched, can_merge = options, _can_merge(base, options.layers)
+    if not can_merge:  # a search averages only what it can make one network of
         searched = replace(options, average=1, drop=options.drop and options.average == 1)
 
     def result(found: Search) -> Fit:
-        best = found.best if _can_merge(base, options.layers) else _best_runs(found, options)
+        best = found.best if can_merge else _best_runs(found, options)
         whole = _result(inputs, best, validation, len(found.runs), method)
         whole.search = found
         return whole
