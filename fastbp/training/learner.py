@@ -42,7 +42,7 @@ class Learner:
         self.record = Record(History(), NO_POINT, theta, NO_POINT, theta)
         # The record as a longer run would have it: without an epoch that is only there as the last.
         self.record_to_resume = self.record
-        self.ceiling, self.diverged_at = math.inf, 0
+        self.ceiling, self.diverged_at = 0.0, 0  # a training loss above the ceiling has diverged
         # For each slice, its milestones and the weights there. None if they are not to be kept.
         self.milestones: tuple[tuple[Floats, Floats], ...] | None = None
 
@@ -72,7 +72,10 @@ class Learner:
     def take_in(self, data: PreparedData, points: Floats, thetas: Floats) -> None:
         """Record a slice's points and their weights, as far as the point that ends training."""
         if not self.record.history.seen:
-            self.ceiling = BLOWN_UP * max(points[0, TRAIN_LOSS], data.typical_loss)
+            self.ceiling = BLOWN_UP * points[0, TRAIN_LOSS]
+        # A run may be resumed on other samples, and its first few may say little of their size.
+        one_unit = float(data.loss_units.sum()) if data.scaling else 0.0
+        self.ceiling = max(self.ceiling, BLOWN_UP * max(data.typical_loss, one_unit))
         points, unit = points.copy(), negligible_loss(data, self.settings)
         points[:, SCORE] = np.rint(points[:, SCORE] / unit) * unit
         count = self._count_before_end(points)
