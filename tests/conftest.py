@@ -1,14 +1,33 @@
 import json
 import shlex
+import signal
 
 import pytest
 from hypothesis import settings
 
+from fastbp.base.resources import usable_cores
 from fastbp.cli import main
 from fastbp.tables import read_table
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+
+# A shell's background job ignores Ctrl-C, and so would the processes that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+MOST_WORKERS = 4  # more would mostly compile the same kernels side by side
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config):
+    """The whole suite is shared among the cores. Chosen files, and so benchmarks, are not."""
+    whole_suite = config.args_source is pytest.Config.ArgsSource.TESTPATHS
+    if whole_suite and config.option.numprocesses is None and not hasattr(config, "workerinput"):
+        config.option.numprocesses, config.option.dist = "auto", "loadfile"
+
+
+def pytest_xdist_auto_num_workers():
+    return min(usable_cores(), MOST_WORKERS)
 
 
 @pytest.fixture

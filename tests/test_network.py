@@ -1,6 +1,7 @@
 """`Network`."""
 
 import tracemalloc
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1.json"
 
 
 def test_extrapolation_is_answered_and_noted_once(recwarn):
+    warnings.simplefilter("ignore", ResourceWarning)  # from whatever earlier tests left to collect
     x, t = smooth_data(200, 2)
     network = fastbp.train(x, t, epochs=5).network
     network.predict(1.1 * x)
