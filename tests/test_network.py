@@ -5,10 +5,12 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import fastbp
 from tests.helpers import homework_network, smooth_data
+from tests.models import random_network
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1.json"
 
@@ -56,3 +58,14 @@ def test_weights_must_fit_their_architecture():
     architecture = fastbp.load(FORMAT_1).architecture
     with pytest.raises(ValueError, match=r"shape \(3,\), which does not fit <Network 3-2-1"):
         fastbp.Network.from_theta(architecture, np.ones(3))
+
+
+@pytest.mark.parametrize(("output", "key"), [("softmax", "classes"), ("linear", "targets")])
+def test_loss_matches_a_frame_of_targets_by_name(output, key):
+    nameless, x = random_network([2, 3, 3], output=output), smooth_data(6, 2)[0]
+    named, t = nameless.but(**{key: ("a", "b", "c")}), np.eye(3)[[0, 1, 2, 2, 0, 0]]
+    frame, expected = pd.DataFrame(t, columns=["a", "b", "c"]), nameless.loss(x, t)
+    assert named.loss(x, frame[["c", "a", "b"]]) == expected != named.loss(x, t[:, [2, 0, 1]])
+    assert nameless.loss(x, frame) == named.loss(x, pd.DataFrame(t)) == expected
+    with pytest.raises(ValueError, match="has no column 'b'"):
+        named.loss(x, frame.rename(columns={"b": "d"}))

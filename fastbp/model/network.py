@@ -182,9 +182,7 @@ class Network(Description):
 
     def loss(self, x: ArrayLike, t: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The mean error, without a penalty: equation (5) or (6)."""
-        if self.targets and frames.is_frame(t):
-            t = frames.frame_inputs(t, [Column(name) for name in self.targets])
-        x, t = as_samples(self._inputs(x), t, labels=bool(self.classes))
+        x, t = as_samples(self._inputs(x), self._in_order(t), labels=bool(self.classes))
         t = as_matrix(t, self.output, self.classes)
         if t.shape[1] != self.outputs:
             raise ValueError(f"t has {t.shape[1]} columns, but the network {self.outputs} outputs")
@@ -208,6 +206,17 @@ class Network(Description):
         if x.ndim != 2 or x.shape[1] != I:
             raise ValueError(f"x has shape {x.shape}, but the network takes (rows, {I})")
         return x
+
+    def _in_order(self, t: Any) -> Any:
+        """A DataFrame with a named column for each output is matched by name, as in training."""
+        is_wide = frames.is_frame(t) and np.ndim(t) == 2 and t.shape[1] > 1
+        if self.outputs == 1 or not (is_wide and (given := frames.frame_columns(t))):
+            return t
+        names, K = self.output_names, self.outputs
+        are_made_up = names in ([f"t{k + 1}" for k in range(K)], [str(k) for k in range(K)])
+        if are_made_up and not {column.name for column in given} & set(names):
+            return t
+        return frames.frame_inputs(t, [Column(name) for name in names])
 
     def _complete_description(self) -> None:
         I, K = self.inputs, self.outputs
