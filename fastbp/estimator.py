@@ -165,6 +165,8 @@ class _Backprop(BaseEstimator):
         if y is None:
             name = type(self).__name__
             raise ValueError(f"{name} requires y to be passed, but the target y is None")
+        if hasattr(self, "model_"):
+            del self.model_  # should this fit fail, the old model must not answer for it
         X = self._checked(X, first=True)
         self._learn_classes(y if classes is None else classes)
         fields = user_data.find_fields(X)

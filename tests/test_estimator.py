@@ -164,3 +164,11 @@ def test_partial_fit_goes_on_from_fit():
         model.partial_fit(X[200:], T[200:] + 3)
     after = model.predict(X[200:])
     assert np.corrcoef(before, after)[0, 1] > 0.99 and (after - before).mean() > 0.3
+
+
+def test_after_a_failed_fit_the_earlier_model_does_not_answer():
+    model = BackpropClassifier(**ONE).fit(X, T > 14)
+    with pytest.raises(ValueError, match="inconsistent"):
+        model.fit(X, ["p", "q"])
+    with pytest.raises(ValueError, match="not fitted"):
+        model.predict(X)

@@ -229,3 +229,16 @@ def test_classes_with_decimal_commas_are_found_again(fastbp_command):
     fastbp_command("run t.csv --epochs 40 --no-plots --out o")
     result = fastbp_command("predict o/model.json t.csv --json")
     assert result["classes"] == ["0.5", "1.5"] and result["accuracy"] > 0.9
+
+
+def test_groups_that_all_end_together_are_not_said_to_be_split_in_time(run, rng):
+    frame = patients(rng).assign(date=np.tile(pandas.date_range("2020", periods=10), 60))
+    assert run(frame, "--json --target y", 4)["split"] == "group"
+
+
+def test_a_plain_network_takes_gaps_as_its_command_does(run, fastbp_command, rng):
+    run(table(x := rng.normal(size=(60, 1)), kind=["a", "b"] * 30, y=x[:, 0]), "--hidden 2", 2)
+    new = pandas.DataFrame({"kind": ["a", "z"], "x0": [np.nan, 1]})
+    new.to_csv("new.csv", index=False)
+    outputs = fastbp_command("predict o/model.json new.csv --json")["outputs"]
+    assert fastbp.load("o/model.json").predict(new).tolist() == outputs

@@ -122,3 +122,25 @@ def test_dates_are_read_as_pandas_reads_them(written):
     expected = (known - pandas.Timestamp(0)) / pandas.Timedelta(days=1)
     found = dates.days(list(texts), dates.find_order(list(texts)))
     assert found == pytest.approx(np.array(expected), abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("step", "written"), [("MS", "%d.%m.%y"), ("YE", "%d/%m/%y"), ("D", "%y-%m-%d")]
+)
+def test_years_of_two_digits_are_not_taken_for_days(step, written):
+    known = pandas.date_range("2010-01-01", periods=14 if step == "YE" else 48, freq=step)
+    texts = list(known.strftime(written))
+    assert np.array_equal(
+        dates.days(texts, dates.find_order(texts)), dates.from_numpy(known.values)
+    )
+
+
+def test_truth_values_may_come_as_numbers():
+    assert Field("new", ("False", "True")).read(["1", "0.0", "TRUE", "2"]).tolist() == [1, 0, 1, -1]
+
+
+def test_the_training_tables_marks_stay_gaps():
+    model = small_model()
+    model.table = {"missing": ["-999", "lost"]}
+    marked = FRAME.fillna({"size": -999, "colour": "lost"})
+    assert np.array_equal(model.predict(marked), model.predict(FRAME))

@@ -75,8 +75,7 @@ def main(arguments: argparse.Namespace) -> None:
         require_replaceable(arguments.out, sources, arguments.overwrite)
     saved = load(arguments.model)
     model = as_table_model(saved) if isinstance(saved, Network) else saved
-    # A network that was trained on a table knows the means that stand in for gaps. Others do not.
-    fills_gaps = not isinstance(saved, Network) or bool(saved.table and saved.scaling)
+    fills_gaps = not isinstance(saved, Network) or saved.fills_gaps
     cases = (_typed if arguments.at else _read)(model, arguments, fills_gaps)
     y = _answers(model.forward, cases)
     deviations = _answers(model.deviations, cases) if arguments.std else None
@@ -101,7 +100,9 @@ def main(arguments: argparse.Namespace) -> None:
 
 
 def _typed(model: TableModel, arguments: argparse.Namespace, fills_gaps: bool) -> Cases:
-    x = np.array([typed_row(at, model.columns, complete=not fills_gaps) for at in arguments.at])
+    x = np.array(
+        [typed_row(at, model.columns, not fills_gaps, model.gap_marks) for at in arguments.at]
+    )
 
     def as_csv(results: Results) -> Iterator[str]:
         fields, own = list(model.columns), x.copy()

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastbp.base import checks, limits
+from fastbp.base.errors import warn
 from fastbp.base.files import StrPath
 from fastbp.base.samples import Floats, as_floats, as_samples, as_weights, with_mean_one
 from fastbp.engines.activations import ACTIVATIONS
@@ -143,6 +144,11 @@ class Network(Description):
         return self.architecture.output
 
     @property
+    def fills_gaps(self) -> bool:
+        """Whether it was trained on a table, and so has means to stand in for gaps."""
+        return bool(self.table and self.scaling)
+
+    @property
     def output_names(self) -> list[str]:
         return [str(name) for name in self.classes or self.targets or [self.target]]
 
@@ -199,7 +205,12 @@ class Network(Description):
     def _inputs(self, x: ArrayLike) -> Floats:
         """Rows × inputs. Whether they are finite is checked later, while they are in the cache."""
         I = self.architecture.sizes[0]
-        x = frames.frame_inputs(x, self.columns) if frames.is_frame(x) else x
+        if frames.is_frame(x):
+            x = frames.frame_inputs(x, self.columns)
+            if self.fills_gaps and self.scaling and (gaps := np.isnan(x)).any():
+                rows = f"{gaps.any(axis=1).sum():,} of {len(x):,} rows"
+                warn(f"training means stand in for gaps or unseen categories in {rows}")
+                x = np.where(gaps, self.scaling.x_shift, x)
         x = as_floats(x, "x", finite=False)
         if x.ndim < 2 and I in (1, x.size):  # one input's values, or one sample
             x = x.reshape(-1, I)

@@ -137,15 +137,17 @@ def date_texts(table: Table, position: int) -> tuple[list[str], NDArray[np.int32
     return [t if t[:1].isdigit() or look_of(t) is not Look.GAP else "" for t in texts], codes
 
 
-def typed_row(text: str, columns: Sequence[Column], complete: bool = False) -> Floats:
+def typed_row(
+    text: str, columns: Sequence[Column], complete: bool = False, marks: Sequence[str] = ()
+) -> Floats:
     """One row from a typed value for each column, such as `7,-8` or `1.5,diesel`.
 
-    Unless it must be `complete`, it may have gaps and unseen categories.
+    Unless it must be `complete`, it may have unseen categories, and gaps or `marks` for them.
     """
     cells = typed_cells(text, columns)
-    x = np.full(len(cells), np.nan)
+    x, gaps = np.full(len(cells), np.nan), {*MISSING, *marks}
     for c, (cell, known) in enumerate(zip(cells, as_fields(columns), strict=True)):
-        if not complete and cell.strip() in MISSING and cell not in known.categories:
+        if not complete and cell.strip() in gaps and cell not in known.categories:
             continue
         try:
             is_text = known.categories or known.date_order

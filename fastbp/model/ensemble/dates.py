@@ -54,6 +54,9 @@ def find_order(texts: Sequence[str]) -> str | None:
         with suppress(NoDate):
             days([example], order)  # most columns of text fail here, at no cost
             holes[order] = np.diff(np.unique(days(list(filter(None, texts)), order))).max(initial=0)
+    # Months or years read backwards look like a few days in a row. Only a longer run shows that.
+    if len(holes) > 1 and "ymd" in holes and (holes["ymd"] > 7 or len(set(texts)) < 40):
+        del holes["ymd"]
     return min(holes, key=holes.__getitem__, default=None)
 
 

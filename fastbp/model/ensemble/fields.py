@@ -15,6 +15,7 @@ from fastbp.model.columns import Column, Vocabulary, input_spans, tidied
 from fastbp.model.ensemble import dates
 
 UNSEEN = -1.0
+_TRUTH_VALUES = {"0": "false", "1": "true"}
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Field(Column):
         if self.date_order:
             return dates.days(texts, self.date_order)
         known = Vocabulary(self.categories if texts else ())
+        if {category.lower() for category in self.categories} <= set(_TRUTH_VALUES.values()):
+            texts = [_TRUTH_VALUES.get(text.removesuffix(".0"), text) for text in texts]
         found = (known.find(text) if text.strip() else np.nan for text in texts)
         return np.array([UNSEEN if code is None else code for code in found], float)
 

@@ -61,7 +61,7 @@ class TableModel:
 
         `return_std` adds the deviation of a new observation, in the same shape.
         """
-        return self.predict_matrix(user_data.as_matrix(x, self.columns), return_std)
+        return self.predict_matrix(self.matrix(x), return_std)
 
     def classify(self, x: Any) -> np.ndarray:
         """The likeliest label for each row."""
@@ -74,11 +74,11 @@ class TableModel:
 
     def outside(self, x: Any) -> np.ndarray:
         """For each row, what about it lies outside the training data; or "" if nothing does."""
-        return self.flags(user_data.as_matrix(x, self.columns))
+        return self.flags(self.matrix(x))
 
     def gradient(self, x: Any) -> Floats:
         """∂y/∂x by central differences: D×C, or D×K×C. It is 0 for a category and for a gap."""
-        x = user_data.as_matrix(x, self.columns)
+        x = self.matrix(x)
         slopes = np.zeros((len(x), self.outputs, len(self.columns)))
         for c, (low, high) in enumerate(self.ranges):
             if high > low and not self.columns[c].categories:
@@ -95,6 +95,14 @@ class TableModel:
     def from_content(cls, content: model_file.Content) -> "TableModel":
         """From the keys of a model file."""
         return cls(**file.arguments(content))
+
+    def matrix(self, x: Any) -> Floats:
+        return user_data.as_matrix(x, self.columns, marks=self.gap_marks)
+
+    @property
+    def gap_marks(self) -> list[str]:
+        """What `--missing` named in training."""
+        return list(map(str, self.table.get("missing") or ()))
 
     # The methods from here on take the matrix that fields.py describes.
 

@@ -34,8 +34,13 @@ def find_fields(data: Any) -> tuple[Field, ...]:
     )
 
 
-def as_matrix(data: Any, fields: Sequence[Field], positions: Sequence[int] = ()) -> Floats:
-    """Unless the fields' `positions` are given, a DataFrame's columns are matched by name."""
+def as_matrix(
+    data: Any, fields: Sequence[Field], positions: Sequence[int] = (), marks: Sequence[str] = ()
+) -> Floats:
+    """Unless the fields' `positions` are given, a DataFrame's columns are matched by name.
+
+    `marks` stand for gaps, as they did in the training table.
+    """
     data, C = _frame_or_array(data), len(fields)
     if not positions and isinstance(data, np.ndarray):
         if data.ndim < 2 and C in (1, data.size):  # one column's values, or one row
@@ -47,14 +52,18 @@ def as_matrix(data: Any, fields: Sequence[Field], positions: Sequence[int] = ())
         data, positions = frames.matched(data, fields)
 
     are_numbers = isinstance(data, np.ndarray) and data.dtype.kind in "iuf" and data.shape[1] == C
-    if are_numbers and not any(field.categories or field.date_order for field in fields):
+    if (
+        are_numbers
+        and not marks
+        and not any(field.categories or field.date_order for field in fields)
+    ):
         x = as_floats(data, "x", finite=False)
     else:
         limits.require_memory("the table, as numbers,", 8 * len(data) * C)
         x = np.empty((len(data), C))
         for c, field in enumerate(fields):
             try:
-                x[:, c] = _read(field, _column(data, positions[c]))
+                x[:, c] = _read(field, _unmarked(_column(data, positions[c]), marks))
             except ValueError as error:
                 raise ValueError(f"in the column {field.name!r}: {error}") from None
     if np.isinf(x).any():
@@ -87,6 +96,16 @@ def _column(data: Any, position: int) -> np.ndarray:
     if values.dtype.kind == "c":
         raise ValueError("Complex data not supported")
     return values / np.timedelta64(1, "D") if values.dtype.kind == "m" else values
+
+
+def _unmarked(values: np.ndarray, marks: Sequence[str]) -> np.ndarray:
+    if not marks or values.dtype.kind not in "iufO":
+        return values
+    numbers = [float(mark) for mark in marks if _is_number(mark)]
+    if values.dtype.kind != "O":
+        return np.where(np.isin(values, numbers), np.nan, values)
+    marked = [*marks, *numbers]
+    return np.array([None if value in marked else value for value in values.tolist()], object)
 
 
 def _field(name: str, values: np.ndarray, declared_categories: bool) -> Field:

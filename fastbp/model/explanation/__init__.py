@@ -3,7 +3,6 @@
 from typing import Any
 
 from fastbp.base import checks
-from fastbp.model.ensemble import user_data
 from fastbp.model.explanation.of_network import DEFAULT_ETA, explain_network
 from fastbp.model.explanation.of_table import TableExplanation, member_with_sample
 from fastbp.model.loading import Model
@@ -25,7 +24,7 @@ def explain(
     `member`, counted from 1, takes one of its networks forward and back instead.
     """
     checks.require(isinstance(network, Model), "the model", network, "a Network or a TableModel")
-    if not isinstance(network, Network) and len(x := user_data.as_matrix(x, network.columns)) != 1:
+    if not isinstance(network, Network) and len(x := network.matrix(x)) != 1:
         raise ValueError(f"explain takes one row, but x has {len(x)}")
     return explain_row(network, x, t, eta, lam, start, member)
 

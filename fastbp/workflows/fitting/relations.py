@@ -14,6 +14,7 @@ from fastbp.base.samples import Floats
 from fastbp.model.columns import DATE_NAME, ID_NAME
 from fastbp.model.ensemble.fields import Field
 from fastbp.tables.names import quoted
+from fastbp.workflows.fitting import splitting
 from fastbp.workflows.fitting.rows import Rows
 
 # Names that mean an individual, of whom the next one will be new.
@@ -66,6 +67,11 @@ def relate(
         if (count := len(np.unique(groups))) < 3:
             raise ValueError(f"{quoted(group.name)} needs at least 3 different values to split by")
         description = f"by {quoted(group.name)}, so that each of its {count:,} groups stays whole"
+    if time and not splitting.can_hold_out_the_latest(
+        replace(rows, groups=groups, times=time.values)
+    ):
+        notes.append(f"too many rows or groups end at one {quoted(time.name)} to split by that")
+        time = None
     if time:
         latest = f"holding out the latest by {quoted(time.name)}"
         description = f"{description}, {latest}" if group else f"in time, {latest}"

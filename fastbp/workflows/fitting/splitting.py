@@ -25,6 +25,11 @@ def validation_split(rows: Rows, share: float, seed: int) -> Split:
     return _hold_out(rows, share, seed, _VALIDATION)
 
 
+def can_hold_out_the_latest(rows: Rows) -> bool:
+    """It cannot if all groups end at about the same time."""
+    return len(rows) < FEWEST_ROWS or _latest(rows, TEST_SHARE) is not None
+
+
 def folds(rows: Rows, count: int, seed: int) -> list[Split]:
     """Every row is held out once. There are fewer folds if there are fewer groups."""
     turns = _dealing_order(rows, seed, _FOLDS)
