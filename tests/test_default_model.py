@@ -139,6 +139,7 @@ def test_order_tells_quantities_from_classes(seed):
     signal = x[:, 0] + x[:, 1] ** 2 + rng.uniform(0.3, 1.5) * rng.normal(size=600)
     score = np.searchsorted(np.quantile(signal, np.arange(1, K) / K), signal)
     assert task.why_classes(rows(x, score)) is None
+    assert task.why_classes(rows(x[:, :1], np.round(x[:, 0]))) is None
     assert task.why_classes(rows(x, (x @ rng.normal(size=(6, K))).argmax(axis=1)))
 
 

@@ -49,11 +49,17 @@ def _order_matters(rows: Rows) -> bool:
     if value_missed > 1 - 4 / np.sqrt(differences.size):
         return True  # the inputs say too little to tell, and most numbers are quantities
     if value_missed < (0.2 if len(shares) == 3 else 0.02):
-        return False  # well apart, as kinds of things are, and as steps on a scale are not
+        # Well apart, as kinds of things are. Steps on a scale are so if an input is that scale.
+        return len(shares) > 3 and any(_rises_or_falls(codes, values) for values in x.T)
     gain = (1 - rank_missed) / rank_missed * value_missed / (1 - value_missed)
     # It is 1 if order means nothing, and this if all mistakes are between adjacent values.
     fully_ordered = 2 * codes.var() / (1 - shares @ shares)
     return bool(gain > min(np.sqrt(fully_ordered), 3))
+
+
+def _rises_or_falls(codes: np.ndarray, values: Floats) -> bool:
+    steps = np.diff(codes[np.argsort(values, kind="stable")])
+    return bool(np.ptp(values) and ((steps >= 0).all() or (steps <= 0).all()))
 
 
 def _neighbours(x: Floats, codes: np.ndarray) -> np.ndarray:
