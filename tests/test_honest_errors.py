@@ -242,3 +242,13 @@ def test_a_plain_network_takes_gaps_as_its_command_does(run, fastbp_command, rng
     new.to_csv("new.csv", index=False)
     outputs = fastbp_command("predict o/model.json new.csv --json")["outputs"]
     assert fastbp.load("o/model.json").predict(new).tolist() == outputs
+
+
+@pytest.mark.parametrize("options", ["", "--hidden 3 --starts 1"])
+def test_the_test_rows_have_no_say_in_the_model_or_its_encodings(run, rng, options):
+    frame = table(x := rng.normal(size=(80, 2)), y=x[:, 0] + rng.normal(size=80))
+    run(frame, options, 4)
+    first = fastbp.load("o/model.json").predict(x)
+    frame[frame["x0"].round(9).isin(held_out()["x0"].round(9))] *= 1.7
+    run(frame, options, 4)
+    assert np.array_equal(fastbp.load("o/model.json").predict(x), first)
