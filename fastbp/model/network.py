@@ -11,14 +11,20 @@ from numpy.typing import ArrayLike
 from fastbp.base import checks, limits
 from fastbp.base.errors import warn
 from fastbp.base.files import StrPath
-from fastbp.base.samples import Floats, as_floats, as_samples, as_weights, with_mean_one
+from fastbp.base.samples import Floats, Samples, as_floats, as_samples, as_weights, with_mean_one
 from fastbp.engines.activations import ACTIVATIONS
 from fastbp.engines.architecture import Architecture, Layer, named_parts
 from fastbp.engines.losses import LOSSES
 from fastbp.model import evaluation, frames, model_file
 from fastbp.model.columns import Column, input_names, numbered_columns
 from fastbp.model.scaling import Scaling
-from fastbp.model.targets import Classes, as_matrix, checked_classes
+from fastbp.model.targets import (
+    Classes,
+    as_matrix,
+    checked_classes,
+    in_output_order,
+    numbered_targets,
+)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -88,9 +94,7 @@ class Network(Description):
     def from_theta(cls, architecture: Architecture, theta: Floats, **description: Any) -> "Network":
         network = object.__new__(cls)
         Description.__init__(network, **description)
-        network.architecture, network.theta = architecture, as_floats(theta, "the weights").copy()
-        if network.theta.shape != (architecture.parameter_count,):  # kernels would read past it
-            raise ValueError(f"θ has shape {network.theta.shape}, which does not fit {network!r}")
+        network.architecture, network.theta = architecture, theta
         network._complete_description()
         return network
 
@@ -107,6 +111,13 @@ class Network(Description):
             if sizes != network.architecture.sizes:
                 raise ValueError(f"'starting_weights' are not for a {network.architecture} network")
         return network
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "theta":  # kernels check no bounds, so they would read past a short one
+            value = as_floats(value, "the weights").copy()
+            if value.shape != (self.architecture.parameter_count,):
+                raise ValueError(f"θ has shape {value.shape}, which does not fit {self!r}")
+        super().__setattr__(name, value)
 
     def but(self, **changes: Any) -> "Network":
         """A copy with some of its description changed."""
@@ -188,12 +199,18 @@ class Network(Description):
 
     def loss(self, x: ArrayLike, t: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The mean error, without a penalty: equation (5) or (6)."""
-        x, t = as_samples(self._inputs(x), self._in_order(t), labels=bool(self.classes))
+        x, t = self.samples(x, t)
+        weight = as_weights(sample_weight, len(t), "sample_weight")
+        return evaluation.mean_error(self, x, t, None if weight is None else with_mean_one(weight))
+
+    def samples(self, x: ArrayLike, t: ArrayLike) -> Samples:
+        """Checked inputs, and targets as D×K numbers. A DataFrame's columns go by their names."""
+        t = in_output_order(t, self.output_names)
+        x, t = as_samples(self._inputs(x), t, labels=bool(self.classes))
         t = as_matrix(t, self.output, self.classes)
         if t.shape[1] != self.outputs:
             raise ValueError(f"t has {t.shape[1]} columns, but the network {self.outputs} outputs")
-        weight = as_weights(sample_weight, len(t), "sample_weight")
-        return evaluation.mean_error(self, x, t, None if weight is None else with_mean_one(weight))
+        return Samples(x, t)
 
     def save(self, path: StrPath) -> None:
         """Write model.json. An older file at `path` stays whole if that fails."""
@@ -218,17 +235,6 @@ class Network(Description):
             raise ValueError(f"x has shape {x.shape}, but the network takes (rows, {I})")
         return x
 
-    def _in_order(self, t: Any) -> Any:
-        """A DataFrame with a named column for each output is matched by name, as in training."""
-        is_wide = frames.is_frame(t) and np.ndim(t) == 2 and t.shape[1] > 1
-        if self.outputs == 1 or not (is_wide and (given := frames.frame_columns(t))):
-            return t
-        names, K = self.output_names, self.outputs
-        are_made_up = names in ([f"t{k + 1}" for k in range(K)], [str(k) for k in range(K)])
-        if are_made_up and not {column.name for column in given} & set(names):
-            return t
-        return frames.frame_inputs(t, [Column(name) for name in names])
-
     def _complete_description(self) -> None:
         I, K = self.inputs, self.outputs
         given = (each if isinstance(each, Column) else Column(str(each)) for each in self.columns)
@@ -251,7 +257,7 @@ class Network(Description):
         elif self.classes is not None:
             raise ValueError(f"only a softmax output has classes, and this one is {self.output}")
         elif K > 1:
-            self.targets = self.targets or tuple(f"t{k + 1}" for k in range(K))
+            self.targets = self.targets or numbered_targets(K)
         if len(self.targets) != (K if K > 1 and not self.classes else 0):
             raise ValueError(
                 f"`targets` names {len(self.targets)} outputs, which does not fit {self!r}"

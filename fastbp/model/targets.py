@@ -1,11 +1,14 @@
 """Targets as the equations take them, D×K numbers, from what users give: numbers or labels."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from fastbp.base import limits
 from fastbp.base.samples import Floats
+from fastbp.model import frames
+from fastbp.model.columns import Column
 
 Classes = tuple[Any, ...]  # labels: all of them text, or all whole numbers or truth values
 
@@ -41,6 +44,27 @@ def as_labels(values: list[Any]) -> Classes:
         return checked_classes(values)
     except ValueError:
         return checked_classes(map(str, values))
+
+
+def numbered_targets(count: int) -> tuple[str, ...]:
+    """t1 to tK, for several outputs that have no names."""
+    return tuple(f"t{k + 1}" for k in range(count))
+
+
+def has_several_columns(t: Any) -> bool:
+    """Whether t is a DataFrame of several columns."""
+    return frames.is_frame(t) and np.ndim(t) == 2 and t.shape[1] > 1
+
+
+def in_output_order(t: Any, outputs: Sequence[Any]) -> Any:
+    """A DataFrame of several targets is matched by name with the outputs' names, or classes."""
+    if len(outputs) < 2 or not has_several_columns(t):
+        return t
+    names, K = tuple(map(str, outputs)), len(outputs)
+    are_made_up = names in (numbered_targets(K), tuple(map(str, range(K))))
+    if are_made_up and not set(map(str, t.columns)) & set(names):
+        return t
+    return frames.frame_inputs(t, [Column(name) for name in names])
 
 
 def as_matrix(t: np.ndarray, output: str, classes: Classes | None, name: str = "t") -> Floats:

@@ -55,16 +55,17 @@ class PreparedData:
                 training.x, training.t, settings.output, training.weight, ranges
             )
 
-        def converted(data: Data) -> Data:
+        def converted(data: Data, copy: bool) -> Data:
             weight = None if data.weight is None else data.weight.astype(dtype)
             if scaling:
                 return Data(scaling.inputs(data.x, dtype), scaling.targets(data.t, dtype), weight)
-            return Data(data.x.astype(dtype, copy=False), data.t.astype(dtype, copy=False), weight)
+            return Data(data.x.astype(dtype, copy=copy), data.t.astype(dtype, copy=copy), weight)
 
-        training, validation = converted(training), validation and converted(validation)
-        return cls(
-            training, validation, scaling, ranges, sets.names, sets.sample_weight, sets.own_split
-        )
+        # A run keeps the validation set and the weights, which their owner may change later.
+        training = converted(training, copy=False)
+        validation = validation and converted(validation, copy=True)
+        weight = None if sets.sample_weight is None else sets.sample_weight.copy()
+        return cls(training, validation, scaling, ranges, sets.names, weight, sets.own_split)
 
     def architecture(self, settings: Settings) -> Architecture:
         sizes = self.training.x.shape[1], *settings.layers, self.training.t.shape[1]

@@ -10,9 +10,15 @@ from numpy.typing import ArrayLike
 from fastbp.base.randomness import Mask, held_out_rows
 from fastbp.base.samples import Floats, Samples, as_samples, as_weights
 from fastbp.model import frames
-from fastbp.model.columns import Column, numbered_columns
+from fastbp.model.columns import numbered_columns
 from fastbp.model.network import Network
-from fastbp.model.targets import find_classes
+from fastbp.model.targets import (
+    as_labels,
+    find_classes,
+    has_several_columns,
+    in_output_order,
+    numbered_targets,
+)
 
 VALIDATION_SHARE = 0.2
 
@@ -40,9 +46,9 @@ class Sets:
     ) -> "Sets":  # fmt: skip
         """A network that training goes on from, `like`, brings its names and classes."""
         names, softmax = _names(x, t, like), output == "softmax"
-        if softmax and "targets" in names:  # a DataFrame with a column for each class
-            names["classes"] = names.get("classes") or names["targets"]
-            del names["targets"]
+        if softmax and has_several_columns(t):  # a column for each class
+            labels = names.pop("targets", None) or list(t.columns)  # type: ignore[union-attr]
+            names["classes"] = names.get("classes") or as_labels(list(labels))
         training = _samples(x, t, names, softmax, "")
         sets = cls(
             training, None, as_weights(sample_weight, len(training.t), "sample_weight"), None, names
@@ -98,26 +104,23 @@ def _names(x: Any, t: Any, like: Network | None) -> dict[str, Any]:
     elif frames.is_frame(t) and (columns := frames.frame_columns(t)):
         labels = tuple(column.name for column in columns)
         names |= {"targets": labels} if len(labels) > 1 else {"target": labels[0]}
-    if like:
-        named = like.columns != numbered_columns(like.inputs)
-        names |= (
-            {"columns": like.columns, "target": like.target, "table": like.table} if named else {}
-        )
-        names |= {"classes": like.classes}
-        if like.targets and like.targets[0] != "t1":
-            names["targets"] = like.targets
-    return names
+    if like is None:
+        return names
+    if _keeps(like.columns, numbered_columns(like.inputs), names.get("columns", ())):
+        names |= {"columns": like.columns, "target": like.target, "table": like.table}
+    if like.targets and _keeps(like.targets, numbered_targets(like.outputs), names.get("targets")):
+        names["targets"] = like.targets
+    return names | {"classes": like.classes}
 
 
-def _names_several(frame: Any) -> bool:
-    return np.ndim(frame) == 2 and frame.shape[1] > 1 and bool(frames.frame_columns(frame))
+def _keeps(own: tuple[Any, ...], made_up: tuple[Any, ...], given: tuple[Any, ...] | None) -> bool:
+    """A network's names hold, unless they are mere numbers, such as x1, that the data lacks."""
+    return own != made_up or not set(own).isdisjoint(given or ())
 
 
 def _samples(x: Any, t: Any, names: dict[str, Any], softmax: bool, prefix: str) -> Samples:
     if "columns" in names and frames.is_frame(x) and np.ndim(x) == 2:
         x = frames.frame_inputs(x, names["columns"])
-    outputs = names.get("targets") or names.get("classes")
-    if outputs and frames.is_frame(t) and (not softmax or _names_several(t)):
-        t = frames.frame_inputs(t, [Column(str(name)) for name in outputs])
+    t = in_output_order(t, names.get("targets") or names.get("classes") or ())
     # Whether x is finite shows in its ranges, which training finds anyway.
     return as_samples(x, t, prefix, labels=softmax, finite_x=False)

@@ -1,6 +1,7 @@
 """`train`: one network, from its start or from where an earlier run left it."""
 
 import copy
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 from fastbp.base import checks
 from fastbp.base.errors import Interrupted
 from fastbp.base.samples import column_ranges
+from fastbp.engines.protocol import Data
 from fastbp.training.data import PreparedData
 from fastbp.training.defaults import resolve
 from fastbp.training.learner import Learner
@@ -88,7 +90,15 @@ def _resume(
     learner.settings = settings
     if learner.status not in ("patience", "diverged") and settings.last_epoch > run.ended_at:
         learner.status, learner.record = None, learner.record_to_resume
+        if data.validation and old_validation and not _is_same(data.validation, old_validation):
+            # Losses on two different sets cannot be compared, so a later epoch must become T.
+            outdone = learner.record.best._replace(score=math.inf)
+            learner.record = learner.record._replace(best=outdone)
     return _finish(data, [learner], progress)[0]
+
+
+def _is_same(one: Data, other: Data) -> bool:
+    return np.array_equal(one.x, other.x) and np.array_equal(one.t, other.t)
 
 
 def _resumed_settings(run: Run, given: dict[str, Any]) -> Settings:

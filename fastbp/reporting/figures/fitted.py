@@ -7,10 +7,8 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from fastbp.base.files import StrPath, replacing
-from fastbp.base.samples import Samples, as_samples
-from fastbp.model import frames as data_frames
+from fastbp.base.samples import Samples
 from fastbp.model.network import Network
-from fastbp.model.targets import as_matrix
 from fastbp.reporting.figures import classes, style, surface
 from fastbp.reporting.figures.curves import first_of
 from fastbp.training.run import Run
@@ -84,14 +82,7 @@ def animate(
 
 def checked(network: Network, x: ArrayLike, t: ArrayLike) -> Samples:
     """The samples as the panels take them: t holds the classes' numbers, or else it is D×K."""
-    x = data_frames.frame_inputs(x, network.columns) if data_frames.is_frame(x) else x
-    x, t = as_samples(x, t, labels=bool(network.classes))
-    t = as_matrix(t, network.output, network.classes)
-    if (x.shape[1], t.shape[1]) != (network.inputs, network.outputs):
-        raise ValueError(
-            f"x has shape {x.shape} and t {t.shape}, but the network takes "
-            f"(rows, {network.inputs}) and gives (rows, {network.outputs})"
-        )
+    x, t = network.samples(x, t)
     if network.classes:
         return Samples(x, t.argmax(axis=1))
     if network.output == "sigmoid" and network.outputs == 1 and np.isin(t, (0, 1)).all():

@@ -1,4 +1,4 @@
-"""A search that splits off its own validation set, and what goes on from it on the same x and t."""
+"""Which rows a run trains and validates on when it is resumed or replayed."""
 
 import numpy as np
 import pytest
@@ -41,3 +41,23 @@ def test_a_replay_ends_in_the_winner_or_refuses_the_samples():
         assert np.array_equal(network.theta, found.best.network.theta)
     with pytest.raises(ValueError, match="the samples that the run was trained on"):
         list(replay(found.best, *found.validation))
+
+
+def test_a_new_validation_set_chooses_the_best_epoch_alone():
+    easy = X[:20], np.zeros(20)  # on which the first epochs do better than any does on the new set
+    run = fastbp.train(X, T, easy, epochs=3, batch_size=20, engine="numpy")
+    more = fastbp.train(X, T, (X, T), resume=run, epochs=20)
+    assert more.network.losses["validation"] == pytest.approx(more.network.loss(X, T))
+    assert more.network.losses["validation"] == more.validation_loss[4:].min()
+
+
+def test_a_run_keeps_its_validation_set_and_weights_though_their_owner_changes_them():
+    settings = {"scale": False, "batch_size": 20, "engine": "numpy"}
+    validation, weights = (X[:20].copy(), T[:20].copy()), WEIGHTS + 1.0
+    short, whole = (
+        fastbp.train(X, T, validation, sample_weight=weights, epochs=epochs, **settings)
+        for epochs in (3, 6)
+    )
+    validation[1][:], weights[:50] = 0, 9
+    more = fastbp.train(X, T, resume=short, epochs=6)
+    assert np.array_equal(more.validation_loss, whole.validation_loss)
