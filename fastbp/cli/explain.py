@@ -6,7 +6,7 @@ from typing import Any
 
 from fastbp.cli.console import say
 from fastbp.cli.parsing import add_json_option
-from fastbp.model.columns import Vocabulary
+from fastbp.model.columns import Vocabulary, gap_marks
 from fastbp.model.explanation import DEFAULT_ETA, explain_row
 from fastbp.model.loading import Model, load
 from fastbp.model.network import Network
@@ -48,7 +48,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> None:
     model = load(arguments.model)
-    x = (typed_inputs if isinstance(model, Network) else typed_row)(arguments.at, model.columns)
+    if isinstance(model, Network):
+        x = typed_inputs(arguments.at, model.columns)
+    else:
+        x = typed_row(arguments.at, model.columns, marks=gap_marks(model.table))
     t = None if arguments.target is None else _typed_target(arguments.target, model)
     options = arguments.eta, arguments.lam, arguments.start, arguments.member
     found = explain_row(model, x[None], t, *options)

@@ -16,6 +16,7 @@ from fastbp.cli.console import note, say
 from fastbp.cli.earlier_output import mark_as_own, require_replaceable
 from fastbp.cli.parsing import add_json_option
 from fastbp.cli.table_options import add_reading_options, reading_options
+from fastbp.model.columns import gap_marks
 from fastbp.model.ensemble import outside
 from fastbp.model.ensemble.fields import UNSEEN, Field
 from fastbp.model.ensemble.losses import model_loss
@@ -100,9 +101,8 @@ def main(arguments: argparse.Namespace) -> None:
 
 
 def _typed(model: TableModel, arguments: argparse.Namespace, fills_gaps: bool) -> Cases:
-    x = np.array(
-        [typed_row(at, model.columns, not fills_gaps, model.gap_marks) for at in arguments.at]
-    )
+    marks = gap_marks(model.table)
+    x = np.array([typed_row(at, model.columns, not fills_gaps, marks) for at in arguments.at])
 
     def as_csv(results: Results) -> Iterator[str]:
         fields, own = list(model.columns), x.copy()

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 
@@ -50,6 +51,11 @@ def input_spans(columns: Sequence[Column]) -> list[slice]:
     """Which inputs each column makes."""
     ends = accumulate((len(column.categories) or 1 for column in columns), initial=0)
     return [slice(*pair) for pair in pairwise(ends)]
+
+
+def gap_marks(table: dict[str, Any]) -> list[str]:
+    """What `--missing` named for a model's training table."""
+    return list(map(str, table.get("missing") or ()))
 
 
 def tidied(text: str) -> str:

@@ -5,6 +5,7 @@ pandas and Polars frames are used through their own methods, so neither library 
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -43,13 +44,13 @@ def frame_columns(frame: Any) -> tuple[Column, ...] | None:
     return tuple(map(Column, names))
 
 
-def frame_inputs(frame: Any, columns: Sequence[Column]) -> Floats:
-    """The frame's rows as inputs. NaN stands for a gap or an unseen category."""
+def frame_inputs(frame: Any, columns: Sequence[Column], marks: Sequence[str] = ()) -> Floats:
+    """The frame's rows as inputs. NaN stands for a gap, any of the `marks`, or unseen text."""
     (frame, positions), spans = matched(frame, columns), input_spans(columns)
     limits.require_memory("the DataFrame, as numbers,", 8 * len(frame) * spans[-1].stop)
     x = np.empty((len(frame), spans[-1].stop))
     for column, position, span in zip(columns, positions, spans, strict=True):
-        values = column_values(frame, position)
+        values = unmarked(column_values(frame, position), marks)
         if column.categories:
             texts = ["" if value is None or value != value else str(value) for value in values]
             distinct, codes = np.unique(np.array(texts, object), return_inverse=True)
@@ -106,6 +107,20 @@ def column_values(frame: Any, position: int) -> np.ndarray:
     series = frame.iloc[:, position]
     values = series.to_numpy()
     return series.to_numpy(object, na_value=None) if values.dtype == object else values
+
+
+def unmarked(values: np.ndarray, marks: Sequence[str]) -> np.ndarray:
+    """A column's values, with a gap in place of each of the `marks`, such as -999."""
+    if not marks or values.dtype.kind not in "iufO":
+        return values
+    numbers = []
+    for mark in marks:
+        with suppress(ValueError):
+            numbers.append(float(mark))
+    if values.dtype.kind != "O":
+        return np.where(np.isin(values, numbers), np.nan, values)
+    marked = [*marks, *numbers]
+    return np.array([None if value in marked else value for value in values.tolist()], object)
 
 
 def _shown(names: Sequence[str]) -> str:

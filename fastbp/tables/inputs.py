@@ -17,7 +17,7 @@ from fastbp.model.ensemble import dates
 from fastbp.model.ensemble.fields import UNSEEN, Field, as_fields, one_hot_inputs, recoded
 from fastbp.model.targets import Classes
 from fastbp.tables.names import counted, listed, listed_in_quotes, on_lines, quoted
-from fastbp.tables.notation import MISSING, Look, look_of
+from fastbp.tables.notation import MISSING, Look, Missing, look_of
 from fastbp.tables.numbers import Notation
 from fastbp.tables.table import Table
 from fastbp.tables.totals import total_rows
@@ -152,6 +152,8 @@ def typed_row(
         try:
             is_text = known.categories or known.date_order
             x[c] = known.read([cell])[0] if is_text else Notation(".").read(cell)
+            if not (complete or is_text) and x[c] in Missing(marks).values:
+                x[c] = np.nan
             if complete and known.categories and not x[c] >= 0:
                 raise ValueError(f"{quoted(cell)} is not one of {listed(known.categories)}")
         except ValueError as error:

@@ -42,7 +42,8 @@ class NoDate(ValueError):
 def find_order(texts: Sequence[str]) -> str | None:
     """The order under which all the texts are dates, or None. Empty texts are gaps.
 
-    If day and month could be either way round, the way that leaves the smallest hole wins.
+    Of several orders, one wins if it makes every date the first or the last of a month, as in a
+    monthly series. Otherwise the one that leaves the smallest hole between the dates wins.
     """
     example = next(filter(None, texts), "").strip()
     numbers = _WITH_NUMBERS.match(example)
@@ -53,7 +54,10 @@ def find_order(texts: Sequence[str]) -> str | None:
     for order in orders if example else ():
         with suppress(NoDate):
             days([example], order)  # most columns of text fail here, at no cost
-            holes[order] = np.diff(np.unique(days(list(filter(None, texts)), order))).max(initial=0)
+            found = np.unique(days(list(filter(None, texts)), order))
+            if _are_ends_of_months(found):
+                return order
+            holes[order] = np.diff(found).max(initial=0)
     # Months or years read backwards look like a few days in a row. Only a longer run shows that.
     if len(holes) > 1 and "ymd" in holes and (holes["ymd"] > 7 or len(set(texts)) < 40):
         del holes["ymd"]
@@ -75,6 +79,14 @@ def from_numpy(values: np.ndarray) -> Floats:
 def shown(value: float) -> str:
     text = str(np.datetime64(round(value * SECONDS_A_DAY * 1000), "ms")).removesuffix(".000")
     return text.removeprefix("1970-01-01T").removesuffix("T00:00:00").replace("T", " ")
+
+
+def _are_ends_of_months(values: Floats) -> bool:
+    """Whether three or more dates, with no time of day, all begin a month or all end one."""
+    if len(values) < 3 or (values % 1).any():
+        return False
+    given = values.astype(int).astype("datetime64[D]")
+    return any((day == day.astype("datetime64[M]")).all() for day in (given, given + 1))
 
 
 def _days(written: str, order: str) -> float:

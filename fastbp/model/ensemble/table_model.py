@@ -12,6 +12,7 @@ from fastbp.base.files import StrPath
 from fastbp.base.resources import usable_cores
 from fastbp.base.samples import Floats
 from fastbp.model import model_file
+from fastbp.model.columns import gap_marks
 from fastbp.model.ensemble import file, outside, user_data
 from fastbp.model.ensemble.fields import Field
 from fastbp.model.ensemble.part import Part
@@ -97,14 +98,10 @@ class TableModel:
         return cls(**file.arguments(content))
 
     def matrix(self, x: Any) -> Floats:
-        return user_data.as_matrix(x, self.columns, marks=self.gap_marks)
+        """A DataFrame or an array, as the matrix that fields.py describes."""
+        return user_data.as_matrix(x, self.columns, marks=gap_marks(self.table))
 
-    @property
-    def gap_marks(self) -> list[str]:
-        """What `--missing` named in training."""
-        return list(map(str, self.table.get("missing") or ()))
-
-    # The methods from here on take the matrix that fields.py describes.
+    # The methods from here on take that matrix.
 
     def predict_matrix(self, x: Floats, return_std: bool = False) -> Any:
         if causes := outside.find(self.columns, self.ranges, x):

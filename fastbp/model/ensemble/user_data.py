@@ -52,18 +52,15 @@ def as_matrix(
         data, positions = frames.matched(data, fields)
 
     are_numbers = isinstance(data, np.ndarray) and data.dtype.kind in "iuf" and data.shape[1] == C
-    if (
-        are_numbers
-        and not marks
-        and not any(field.categories or field.date_order for field in fields)
-    ):
+    has_text = any(field.categories or field.date_order for field in fields)
+    if are_numbers and not (marks or has_text):
         x = as_floats(data, "x", finite=False)
     else:
         limits.require_memory("the table, as numbers,", 8 * len(data) * C)
         x = np.empty((len(data), C))
         for c, field in enumerate(fields):
             try:
-                x[:, c] = _read(field, _unmarked(_column(data, positions[c]), marks))
+                x[:, c] = _read(field, frames.unmarked(_column(data, positions[c]), marks))
             except ValueError as error:
                 raise ValueError(f"in the column {field.name!r}: {error}") from None
     if np.isinf(x).any():
@@ -96,16 +93,6 @@ def _column(data: Any, position: int) -> np.ndarray:
     if values.dtype.kind == "c":
         raise ValueError("Complex data not supported")
     return values / np.timedelta64(1, "D") if values.dtype.kind == "m" else values
-
-
-def _unmarked(values: np.ndarray, marks: Sequence[str]) -> np.ndarray:
-    if not marks or values.dtype.kind not in "iufO":
-        return values
-    numbers = [float(mark) for mark in marks if _is_number(mark)]
-    if values.dtype.kind != "O":
-        return np.where(np.isin(values, numbers), np.nan, values)
-    marked = [*marks, *numbers]
-    return np.array([None if value in marked else value for value in values.tolist()], object)
 
 
 def _field(name: str, values: np.ndarray, declared_categories: bool) -> Field:

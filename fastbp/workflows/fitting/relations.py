@@ -67,16 +67,14 @@ def relate(
         if (count := len(np.unique(groups))) < 3:
             raise ValueError(f"{quoted(group.name)} needs at least 3 different values to split by")
         description = f"by {quoted(group.name)}, so that each of its {count:,} groups stays whole"
-    if time and not splitting.can_hold_out_the_latest(
-        replace(rows, groups=groups, times=time.values)
-    ):
+    rows = replace(rows, groups=groups, times=time.values if time else None)
+    if time and not splitting.can_hold_out_the_latest(rows):
         notes.append(f"too many rows or groups end at one {quoted(time.name)} to split by that")
-        time = None
+        rows, time = replace(rows, times=None), None
     if time:
         latest = f"holding out the latest by {quoted(time.name)}"
         description = f"{description}, {latest}" if group else f"in time, {latest}"
     method = "time" if time else "group" if group else "random"
-    rows = replace(rows, groups=groups, times=time.values if time else None)
     return Relation(rows, columns, method, description, notes)
 
 
