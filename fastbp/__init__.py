@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from fastbp.training.settings import Settings
     from fastbp.training.single import train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "EditError",
     "FastbpWarning",
