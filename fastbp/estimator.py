@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from fastbp.base import checks
 from fastbp.base.errors import import_extra, warn
+from fastbp.base.phrases import counted, listed
 from fastbp.base.samples import Floats, as_weights, refuse_masked
 from fastbp.model import frames
 from fastbp.model.ensemble import user_data
@@ -15,7 +16,6 @@ from fastbp.model.ensemble.fields import Field
 from fastbp.model.ensemble.table_model import TableModel
 from fastbp.model.network import Network
 from fastbp.model.targets import as_labels
-from fastbp.tables.names import counted, listed
 from fastbp.workflows import fitting
 from fastbp.workflows.fitting import continuing, relations
 from fastbp.workflows.fitting.relations import Key

@@ -9,6 +9,7 @@ from fastbp.base import limits
 
 Floats = NDArray[Any]  # float64, except inside training with dtype="float32"
 LARGEST = float(np.finfo(np.float64).max)
+GOLDEN_RATIO = 0.6180339887498949
 
 
 class Samples(NamedTuple):
@@ -128,6 +129,13 @@ def as_weights(values: ArrayLike | None, D: int, name: str) -> Floats | None:
 def with_mean_one(weights: Floats) -> Floats:
     shares = weights / weights.max()  # so that their sum cannot overflow
     return shares / shares.mean()
+
+
+def spread_out(among: int, most: int) -> NDArray[np.intp]:
+    """Up to `most` indices, in order. Steps of the golden ratio fall in with no table's rhythm."""
+    if among <= most:
+        return np.arange(among)
+    return np.unique((np.arange(most) * GOLDEN_RATIO % 1 * among).astype(int))
 
 
 def by_column(reduction: np.ufunc, x: Floats) -> Floats:

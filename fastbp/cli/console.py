@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TextIO
 
+from fastbp.base.phrases import aligned
+
 # Users' names must not be able to move the cursor or recolour the terminal.
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _PLAIN_ON_WINDOWS = re.compile(r"[\w.:=+/\\-]+")
@@ -68,13 +70,7 @@ def show_log() -> None:
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """Right-aligned columns. No cell is ever cut or wrapped, however narrow the terminal."""
-    from rich.cells import cell_len
-
-    lines = [header, *rows]
-    widths = [max(map(cell_len, column)) + 2 for column in zip(*lines, strict=True)]
-    for line in lines:
-        say("".join(" " * (w - cell_len(c)) + c for c, w in zip(line, widths, strict=True)))
+    say("\n".join(aligned(header, rows)))
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import argparse
 import json
 from typing import Any
 
+from fastbp.base.phrases import listed, quoted
 from fastbp.cli.console import say
 from fastbp.cli.parsing import add_json_option
 from fastbp.model.columns import Vocabulary, gap_marks
@@ -11,7 +12,6 @@ from fastbp.model.explanation import DEFAULT_ETA, explain_row
 from fastbp.model.loading import Model, load
 from fastbp.model.network import Network
 from fastbp.tables.inputs import typed_inputs, typed_row
-from fastbp.tables.names import listed, quoted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastbp import tables
+from fastbp.base.phrases import counted, listed
 from fastbp.base.samples import Floats
 from fastbp.cli.console import note, say
 from fastbp.cli.earlier_output import mark_as_own, require_replaceable
@@ -20,13 +21,13 @@ from fastbp.model.columns import gap_marks
 from fastbp.model.ensemble import outside
 from fastbp.model.ensemble.fields import UNSEEN, Field
 from fastbp.model.ensemble.losses import model_loss
+from fastbp.model.ensemble.outside import Causes
 from fastbp.model.ensemble.plain import as_table_model
 from fastbp.model.ensemble.table_model import TableModel
 from fastbp.model.loading import load
 from fastbp.model.network import Network
 from fastbp.reporting import predictions
-from fastbp.tables.inputs import Causes, any_of, typed_cells, typed_row
-from fastbp.tables.names import counted, listed
+from fastbp.tables.inputs import any_of, typed_cells, typed_row
 from fastbp.tables.writing import Results, rows_text, table_text, write_blocks
 
 

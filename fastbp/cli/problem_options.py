@@ -6,8 +6,8 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+from fastbp.base.phrases import with_and
 from fastbp.cli import table_problem
-from fastbp.reporting.wording import with_and
 from fastbp.workflows import problems
 from fastbp.workflows.problems import Problem
 

@@ -56,9 +56,7 @@ class SearchSteps:
     def write(self, outcome: Outcome, place: Path) -> None:
         network, best = outcome.network, outcome.found.best
         network.save(place / "model.json")
-        curves = (curve.tolist() for curve in (best.epochs, best.train_loss, best.validation_loss))
-        header = ["epoch", "train_loss", "validation_loss"]
-        tables.write_csv(place / "history.csv", header, zip(*curves, strict=True))
+        running.write_history(place, best.epochs, best.train_loss, best.validation_loss)
         for name, (x, t) in self.problem.sets.items():
             y = outcome.outputs if name == "test" else outputs_of(network, x)
             tables.write_results(place / f"{name}.csv", network.columns, network.target, x, t, y)

@@ -9,13 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from fastbp import tables
 from fastbp.base.files import write_bytes, write_text
+from fastbp.base.phrases import counted, on_lines
 from fastbp.cli import running, table_sets
 from fastbp.cli.console import note, say, say_table
 from fastbp.cli.setting_options import given_settings
 from fastbp.reporting import predictions, table_telling
-from fastbp.tables.names import counted, on_lines
 from fastbp.tables.writing import rows_text, write_blocks
 from fastbp.training.replay import replay
 from fastbp.workflows import fitting
@@ -68,10 +67,7 @@ class TableSteps:
 
     def write(self, found: Assessment, place: Path) -> None:
         self.save_model(found.fit, place / "model.json", interrupted=False)
-        epochs, train_loss, validation_loss = (values.tolist() for values in found.fit.curve[:3])
-        history = zip(epochs, train_loss, validation_loss or [None] * len(epochs), strict=True)
-        tables.write_csv(place / "history.csv", ["epoch", "train_loss", "validation_loss"], history)
-
+        running.write_history(place, *found.fit.curve[:3])
         test, keys, model = self.sets.test, self.sets.keys, found.model
         t = [predictions.labels(model, test.t[:, 0])] if model.classes else test.t.T
         text = rows_text(
@@ -94,7 +90,8 @@ class TableSteps:
     def animate(self, found: Assessment, file: Path) -> None:
         from fastbp.reporting import figures
 
-        assert (search := found.fit.search)
+        search = found.fit.search
+        assert search
         figures.animate(replay(search.best, *search.training), *search.training, file)
 
     def summary(self, found: Assessment) -> dict[str, Any]:

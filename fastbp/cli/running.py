@@ -12,10 +12,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
+import numpy as np
+
 from fastbp.base.errors import Interrupted
 from fastbp.base.files import write_bytes
 from fastbp.cli import cluster, folder, interrupts
 from fastbp.cli.console import note, progress_bar, say, shell_line
+from fastbp.tables import write_csv
 from fastbp.training.run import Diverged
 
 # Users' own inputs often have these names. They then stay, and the results get a prefix.
@@ -92,6 +95,15 @@ def carry_out(steps: Steps[Trained, Scored], name: str, arguments: argparse.Name
                 model, test = (str(stage.placed[name]) for name in ("model.json", "test.csv"))
                 say(f"Wrote {out}. To repeat the outputs:")
                 say("  " + typed("predict", model, test))
+
+
+def write_history(
+    place: Path, epochs: np.ndarray, train_loss: np.ndarray, validation_loss: np.ndarray
+) -> None:
+    """history.csv. Without a validation set, its last column stays empty."""
+    columns = epochs.tolist(), train_loss.tolist(), validation_loss.tolist()
+    header = ["epoch", "train_loss", "validation_loss"]
+    write_csv(place / "history.csv", header, itertools.zip_longest(*columns))
 
 
 def typed(*words: str) -> str:

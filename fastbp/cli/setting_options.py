@@ -3,9 +3,10 @@
 import argparse
 from typing import Any
 
+from fastbp.base.phrases import with_and
 from fastbp.cli.console import note
 from fastbp.cli.parsing import batch_size, list_of, one_or_several, widths
-from fastbp.reporting.wording import typed_value, with_and
+from fastbp.reporting.wording import typed_value
 from fastbp.training.defaults import resolve_search
 from fastbp.training.settings import CHOICES
 from fastbp.workflows.problems.multiplication import preset as multiplication_preset

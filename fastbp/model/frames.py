@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from fastbp.base import limits
+from fastbp.base.phrases import listed_in_quotes
 from fastbp.base.samples import Floats, as_floats
 from fastbp.model.columns import (
     Column,
@@ -20,8 +21,6 @@ from fastbp.model.columns import (
     one_hot,
     tidied,
 )
-
-NAMES_SHOWN = 20  # in a message
 
 
 def is_frame(x: object) -> bool:
@@ -91,11 +90,12 @@ def _positions(labels: list[Any], columns: Sequence[Column]) -> list[int]:
         return [found[k] for k in range(len(names))]
     model_is_nameless = not found and tuple(columns) == numbered_columns(len(columns))
     if _has_text(labels) and not model_is_nameless:
-        raise ValueError(f"the DataFrame has no column {_shown(absent)}; it has {_shown(header)}")
+        lacks, has = listed_in_quotes(absent), listed_in_quotes(header)
+        raise ValueError(f"the DataFrame has no column {lacks}; it has {has}")
     if len(labels) != len(names):
         raise ValueError(
             f"the DataFrame has {len(labels)} columns, and the model takes {len(names)}: "
-            + _shown(names)
+            + listed_in_quotes(names)
         )
     return list(range(len(names)))
 
@@ -121,8 +121,3 @@ def unmarked(values: np.ndarray, marks: Sequence[str]) -> np.ndarray:
         return np.where(np.isin(values, numbers), np.nan, values)
     marked = [*marks, *numbers]
     return np.array([None if value in marked else value for value in values.tolist()], object)
-
-
-def _shown(names: Sequence[str]) -> str:
-    more = ", …" if len(names) > NAMES_SHOWN else ""
-    return ", ".join(map(repr, names[:NAMES_SHOWN])) + more

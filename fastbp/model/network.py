@@ -20,10 +20,10 @@ from fastbp.model.columns import Column, gap_marks, input_names, numbered_column
 from fastbp.model.scaling import Scaling
 from fastbp.model.targets import (
     Classes,
-    as_matrix,
     checked_classes,
     in_output_order,
     numbered_targets,
+    target_matrix,
 )
 
 
@@ -207,7 +207,7 @@ class Network(Description):
         """Checked inputs, and targets as D×K numbers. A DataFrame's columns go by their names."""
         t = in_output_order(t, self.output_names)
         x, t = as_samples(self._inputs(x), t, labels=bool(self.classes))
-        t = as_matrix(t, self.output, self.classes)
+        t = target_matrix(t, self.output, self.classes)
         if t.shape[1] != self.outputs:
             raise ValueError(f"t has {t.shape[1]} columns, but the network {self.outputs} outputs")
         return Samples(x, t)

@@ -67,7 +67,7 @@ def in_output_order(t: Any, outputs: Sequence[Any]) -> Any:
     return frames.frame_inputs(t, [Column(name) for name in names])
 
 
-def as_matrix(t: np.ndarray, output: str, classes: Classes | None, name: str = "t") -> Floats:
+def target_matrix(t: np.ndarray, output: str, classes: Classes | None, name: str = "t") -> Floats:
     """D×K. A label becomes a row of zeros with a 1 at its class."""
     if classes and t.ndim == 1:
         labels, codes = _distinct(t)

@@ -2,7 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from fastbp.reporting.wording import as_options, with_and
+from fastbp.base.phrases import with_and
+from fastbp.reporting.wording import as_options
 from fastbp.workflows.outcome import Outcome
 from fastbp.workflows.problems import Goal
 

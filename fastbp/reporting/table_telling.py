@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from fastbp.base.phrases import counted, on_lines, with_and
 from fastbp.model.columns import input_names
 from fastbp.reporting import predictions
-from fastbp.reporting.telling import Table, Weights, weight_tables
-from fastbp.reporting.wording import network_words, setting_words, with_and
-from fastbp.tables.names import counted, on_lines
+from fastbp.reporting.telling import Section, Table, weight_tables
+from fastbp.reporting.wording import network_words, setting_words
 from fastbp.workflows.fitting import Fit
 from fastbp.workflows.fitting.assessment import Assessment
 from fastbp.workflows.fitting.sets import TableSets
@@ -56,20 +56,20 @@ def left_out(fit: Fit) -> str:
     return f"the target {on_lines(fit.left_out)} is far from all others, so training left it out"
 
 
-def printed_tables(found: Assessment) -> list[Weights]:
+def printed_tables(found: Assessment) -> list[Section]:
     """Each with its title, and a remark to go below it."""
     network, model = found.fit.network, found.model
     tables = []
     if network and len(network.theta) <= MOST_PRINTED_WEIGHTS:
         tables += weight_tables(network.architecture, network.theta, input_names(network.columns))
     if len(model.columns) > 1:
-        tables.append(Weights("The columns that matter most", importances(found, PRINTED_COLUMNS)))
+        tables.append(Section("The columns that matter most", importances(found, PRINTED_COLUMNS)))
     if model.classes and len(model.classes) <= MOST_PRINTED_CLASSES:
-        tables.append(Weights("Confusion matrix: a row for each true class", confusion(found)))
+        tables.append(Section("Confusion matrix: a row for each true class", confusion(found)))
     elif not model.classes:
         title = f"Outputs, {min(EXAMPLES, len(found.test))} of {len(found.test):,}"
-        tables.append(Weights(title, examples(found, EXAMPLES)))
-    return [*tables, Weights(error_title(found), errors(found))]
+        tables.append(Section(title, examples(found, EXAMPLES)))
+    return [*tables, Section(error_title(found), errors(found))]
 
 
 def error_title(found: Assessment) -> str:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastbp.base.phrases import counted
 from fastbp.base.samples import Floats
 from fastbp.engines.architecture import Architecture
 from fastbp.model.columns import input_names
 from fastbp.reporting.wording import SYMBOLS, network_words, setting_words
-from fastbp.tables.names import counted
 from fastbp.training.run import Run
 from fastbp.workflows.comparing import Comparison
 from fastbp.workflows.outcome import Outcome
@@ -20,7 +20,7 @@ LOSSES = {"train": "training (3)", "validation": "validation (5)", "test": "gene
 EXAMPLES = 12
 
 
-class Weights(NamedTuple):
+class Section(NamedTuple):
     title: str
     table: Table
     remark: str = ""
@@ -94,7 +94,7 @@ def loss_table(outcome: Outcome) -> Table:
     return ["", "loss", "its root"], [[names[n], repr(e), f"{e**0.5:.4g}"] for n, e in losses]
 
 
-def weight_tables(architecture: Architecture, theta: Floats, inputs: list[str]) -> list[Weights]:
+def weight_tables(architecture: Architecture, theta: Floats, inputs: list[str]) -> list[Section]:
     """Every weight with every digit, a row for each unit."""
 
     def numbered(*columns: Floats) -> list[list[str]]:
@@ -105,13 +105,13 @@ def weight_tables(architecture: Architecture, theta: Floats, inputs: list[str]) 
     if len(layers) == 2 and architecture.outputs == 1:  # the homework has names for these
         (w1, b2), (w2, b3) = layers
         header = ["j", *(f"w1[j, {name}]" for name in inputs), "b2[j]", "w2[j]"]
-        return [Weights("Weights", (header, numbered(w1, b2, w2[0])), f"b3 = {b3.item()!r}")]
+        return [Section("Weights", (header, numbered(w1, b2, w2[0])), f"b3 = {b3.item()!r}")]
     tables = []
     for l, (w, b) in enumerate(layers, start=1):
         below = inputs if l == 1 else range(1, w.shape[1] + 1)
         header = ["j", *(f"w[j, {name}]" for name in below), "b[j]"]
         title = "the output layer" if l == len(layers) else f"hidden layer {l}"
-        tables.append(Weights(f"Weights of {title}", (header, numbered(w, b))))
+        tables.append(Section(f"Weights of {title}", (header, numbered(w, b))))
     return tables
 
 

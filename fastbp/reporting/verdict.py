@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from fastbp.base.phrases import counted
 from fastbp.model.equation_check import describe_edits
 from fastbp.reporting.wording import as_options, percent
-from fastbp.tables.names import counted
 from fastbp.training.searching.failure_causes import SOLVED, cause_of_failure
 from fastbp.workflows.diagnosing import solved_below
 from fastbp.workflows.outcome import Outcome

@@ -35,10 +35,6 @@ def percent(share: float) -> str:
     return f"{share if share == 1 else min(share, 0.999):.1%}"
 
 
-def with_and(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
-
-
 def as_options(settings: Mapping[str, Any]) -> list[str]:
     """The words that give `run` these settings, with every digit."""
     words = []

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from fastbp.base.phrases import counted, quoted
 from fastbp.model.columns import Vocabulary
 from fastbp.tables.block import Block
 from fastbp.tables.lines import COMMENT_MARKS, Row, Text
-from fastbp.tables.names import counted, quoted
 from fastbp.tables.notation import Look
 
 MOST_REMARKS = 5

@@ -10,21 +10,20 @@ from numpy.typing import NDArray
 
 from fastbp.base import limits
 from fastbp.base.blockwise import Blockwise
+from fastbp.base.phrases import counted, listed, listed_in_quotes, on_lines, quoted
 from fastbp.base.resources import usable_cores
 from fastbp.base.samples import Floats
 from fastbp.model.columns import Column, tidied
 from fastbp.model.ensemble import dates
 from fastbp.model.ensemble.fields import UNSEEN, Field, as_fields, one_hot_inputs, recoded
+from fastbp.model.ensemble.outside import Causes
 from fastbp.model.targets import Classes
-from fastbp.tables.names import counted, listed, listed_in_quotes, on_lines, quoted
 from fastbp.tables.notation import MISSING, Look, Missing, look_of
 from fastbp.tables.numbers import Notation
 from fastbp.tables.table import Table
 from fastbp.tables.totals import total_rows
 
 BLOCK_VALUES = 100_000  # of x, which stay in a core's cache while they are filled in
-
-Causes = dict[str, NDArray[np.bool_]]  # for each cause, the rows that it applies to
 
 
 @dataclass

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastbp.model.columns import DATE_NAME, ID_NAME, tidied
-from fastbp.tables.names import default_name
 from fastbp.tables.notation import Look, look_of, proven_marks
-from fastbp.tables.table import Table
+from fastbp.tables.table import Table, default_name
 
 MOST_PLAIN = 50  # a text column with more has many
 SPARSE = 0.2  # the share of its cells that a column with many gaps must fill to be of use

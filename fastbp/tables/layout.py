@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
+from fastbp.base.phrases import quoted
 from fastbp.tables import edges
 from fastbp.tables import header as headers
 from fastbp.tables.block import Block
 from fastbp.tables.dialects import could_be_one_column, find_block, sample_lines
 from fastbp.tables.lines import Row, Text, rows_of
-from fastbp.tables.names import quoted
 from fastbp.tables.notation import Look, Missing
 from fastbp.tables.runs import main_run
 

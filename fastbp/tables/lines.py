@@ -11,6 +11,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from fastbp.base.samples import spread_out
+
 T = TypeVar("T")
 LINE_BYTES = 1 << 22
 PIECE_BYTES = 1 << 20  # a piece of this size stays in a core's cache while it is worked on
@@ -98,10 +100,7 @@ class Text:
 
 def spread(rows: Sequence[T] | NDArray, most: int) -> list[T]:
     """At most that many, in order, at uneven steps that no pattern in the rows can match."""
-    if len(rows) <= most:
-        return list(rows)
-    golden_ratio = 0.6180339887
-    return [rows[k] for k in sorted({int(k * golden_ratio % 1 * len(rows)) for k in range(most)})]
+    return [rows[k] for k in spread_out(len(rows), most).tolist()]
 
 
 def rows_of(data: bytes, first_line: int, dialect: Dialect) -> Iterator[Row]:

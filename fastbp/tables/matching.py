@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fastbp.base.phrases import counted, listed_in_quotes, quoted
 from fastbp.model.columns import Column, find_columns
 from fastbp.model.ensemble.fields import Field, recoded
 from fastbp.model.targets import Classes
 from fastbp.tables.inputs import Rows, read_column, read_rows
-from fastbp.tables.names import counted, listed_in_quotes, quoted
 from fastbp.tables.notation import is_number
 from fastbp.tables.table import Table
 

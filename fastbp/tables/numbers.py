@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from fastbp.base.phrases import quoted
 from fastbp.base.samples import Floats
-from fastbp.tables.names import quoted
 from fastbp.tables.notation import MARKS, Look, Missing, look_of, proven_marks, readings, symbol_of
 
 if TYPE_CHECKING:

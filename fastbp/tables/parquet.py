@@ -10,7 +10,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from fastbp.base import limits
-from fastbp.tables.names import listed_in_quotes
+from fastbp.base.phrases import listed_in_quotes
 
 MEMORY_PER_CELL = 80  # as a value, as text, and as a cell again
 

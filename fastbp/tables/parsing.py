@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastbp.base.phrases import counted
 from fastbp.tables.cells import Cells, strings
 from fastbp.tables.layout import Layout
 from fastbp.tables.lines import COMMENT_MARKS, Row, Text, rows_of
-from fastbp.tables.names import counted
 
 CELLS_AT_A_TIME = 200_000  # held as Python strings, which take far more memory than Arrow's
 

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 from fastbp.base import limits
 from fastbp.base.files import StrPath
+from fastbp.base.phrases import counted, on_lines, quoted
 from fastbp.model.columns import tidied
 from fastbp.tables.dialects import SEPARATORS
 from fastbp.tables.layout import Layout, Request, find_layout
 from fastbp.tables.lines import Row, Text
 from fastbp.tables.memory import Memory
-from fastbp.tables.names import counted, default_name, on_lines, quoted
 from fastbp.tables.notation import MARKS, Look, Missing, proven_marks
 from fastbp.tables.numbers import Notation
 from fastbp.tables.source import Source, open_source
-from fastbp.tables.table import Table
+from fastbp.tables.table import Table, default_name
 
 if TYPE_CHECKING:
     from fastbp.tables.parsing import Columns

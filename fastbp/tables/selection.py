@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fastbp.base.phrases import counted, listed_in_quotes, quoted
 from fastbp.base.samples import Floats
 from fastbp.model.columns import DATE_NAME, Column, Vocabulary, folded, tidied
 from fastbp.model.ensemble import dates
@@ -13,9 +14,8 @@ from fastbp.model.ensemble.fields import Field
 from fastbp.tables.inputs import Rows, date_texts, read_column, read_rows
 from fastbp.tables.kinds import Kind, gaps_in, holds_numbers, kind_of
 from fastbp.tables.memory import Memory
-from fastbp.tables.names import counted, default_name, listed_in_quotes, quoted
 from fastbp.tables.notation import Look, look_of
-from fastbp.tables.table import Table
+from fastbp.tables.table import Table, default_name
 
 # Without --inputs, the other kinds are left out.
 USED_KINDS = (

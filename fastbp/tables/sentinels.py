@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
+from fastbp.base.phrases import on_lines, quoted
 from fastbp.tables.inputs import Rows
-from fastbp.tables.names import on_lines, quoted
 
 _NINES = re.compile(r"-?99+(\.9+)?")
 FEWEST_ROWS = 10

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from fastbp.base.phrases import quoted
 from fastbp.tables.lines import Text
 from fastbp.tables.memory import Memory
-from fastbp.tables.names import quoted
 from fastbp.tables.notation import MISSING, Missing
 from fastbp.tables.numbers import Notation, Numbers, any_numbers, plain_numbers
 
@@ -77,3 +77,7 @@ class Table:
         are_codes = others and all(re.fullmatch("[A-Z]{2,5}", text) for text in others)
         is_among_codes = are_codes and any(len(text) == 2 and text != "NO" for text in others)
         return bool(is_among_codes or (others and self.text.data.find(b'"NA"', 0) >= 0))
+
+
+def default_name(column: int) -> str:
+    return f"column {column + 1}"

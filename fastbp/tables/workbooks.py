@@ -8,8 +8,8 @@ from typing import NamedTuple
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from fastbp.base import limits
+from fastbp.base.phrases import listed_in_quotes, quoted
 from fastbp.model.columns import Vocabulary
-from fastbp.tables.names import listed_in_quotes, quoted
 from fastbp.tables.notation import is_number
 
 MEMORY_PER_CELL = 100

@@ -13,7 +13,7 @@ from fastbp.engines import edits
 from fastbp.engines.architecture import Architecture
 from fastbp.engines.protocol import Data
 from fastbp.model.scaling import Scaling, varies
-from fastbp.model.targets import as_matrix
+from fastbp.model.targets import target_matrix
 from fastbp.training.sets import OwnSplit, Sets
 from fastbp.training.settings import Settings
 
@@ -128,7 +128,7 @@ def _checked(
     samples: Samples, weight: Floats | None, settings: Settings, classes: Any, prefix: str
 ) -> tuple[Data, Floats]:
     """The samples that count, with weights of mean 1, and the ranges of their inputs."""
-    data = Data(samples.x, as_matrix(samples.t, settings.output, classes, prefix + "t"))
+    data = Data(samples.x, target_matrix(samples.t, settings.output, classes, prefix + "t"))
     if weight is not None:
         require_finite(data.x, prefix + "x")
         if weight.min() == 0:

@@ -1,6 +1,5 @@
 """What training one network gave."""
 
-import copy
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,7 +12,6 @@ from fastbp.base.samples import Floats, as_weights
 from fastbp.engines import edits
 from fastbp.engines.architecture import Architecture
 from fastbp.engines.protocol import Data
-from fastbp.model.averaging import mean_network
 from fastbp.model.diagnosis import DEAD_OUTPUT, output_is_dead
 from fastbp.model.network import Network
 from fastbp.training.data import PreparedData
@@ -192,24 +190,3 @@ def _is_dead(learner: Learner, data: PreparedData) -> bool:
     if t.shape[1] == 1 and weight is None and record.best.train_loss < 0.99 * data.typical_loss:
         return False
     return output_is_dead(data.architecture(learner.settings), record.best_theta, data.training.x)
-
-
-def require_averageable(settings: Settings, count: int) -> None:
-    if count > 1 and settings.output != "linear":
-        raise ValueError("only networks with a linear output can be averaged into one")
-
-
-def averaged(runs: list[Run], sets: Sets | None) -> Run:
-    """The first run, with the mean of all their networks as its `network`.
-
-    The mean's losses are measured on `sets`, and have no penalty.
-    """
-    if len(runs) == 1:
-        return runs[0]
-    leader = copy.copy(runs[0])
-    network = leader.network = mean_network([run.network for run in runs])
-    if sets:
-        network.losses = {"train": network.loss(*sets.training, sets.sample_weight)}
-    if sets and sets.validation:
-        network.losses["validation"] = network.loss(*sets.validation, sets.validation_weight)
-    return leader

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from fastbp.base.randomness import Mask, held_out_rows
 from fastbp.base.samples import Floats, Samples, as_samples, as_weights
 from fastbp.model import frames
-from fastbp.model.columns import numbered_columns
+from fastbp.model.columns import Column, input_names, numbered_columns
 from fastbp.model.network import Network
 from fastbp.model.targets import (
     as_labels,
@@ -93,6 +93,13 @@ class Sets:
     def _only(self, rows: Mask) -> "Sets":
         weight = None if self.sample_weight is None else self.sample_weight[rows]
         return replace(self, training=self.training.take(rows), sample_weight=weight)
+
+
+def require_same_inputs(initial: Network | None, columns: tuple[Column, ...]) -> None:
+    """A network to start from must have these columns, unless its own have no names."""
+    if initial and initial.columns not in (columns, numbered_columns(initial.inputs)):
+        its = ", ".join(input_names(initial.columns))
+        raise ValueError(f"the initial model is for other inputs, or another order: {its}")
 
 
 def _names(x: Any, t: Any, like: Network | None) -> dict[str, Any]:

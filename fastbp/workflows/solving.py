@@ -5,10 +5,9 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any
 
-from fastbp.model.columns import input_names, numbered_columns
 from fastbp.training.defaults import resolve_search
 from fastbp.training.searching import Search, run_search
-from fastbp.training.sets import Sets
+from fastbp.training.sets import Sets, require_same_inputs
 from fastbp.workflows.problems import Problem
 
 
@@ -20,10 +19,7 @@ def solve(
 ) -> Search:
     """The networks get the problem's names. Its generalization set plays no part."""
     base, options = resolve_search(given, problem.preset)
-    initial = base.initial
-    if initial and initial.columns not in (problem.columns, numbered_columns(initial.inputs)):
-        its = ", ".join(input_names(initial.columns))
-        raise ValueError(f"the initial model is for other inputs, or another order: {its}")
-    sets = Sets.check(*problem.training, problem.validation, None, base.output, initial)
+    require_same_inputs(base.initial, problem.columns)
+    sets = Sets.check(*problem.training, problem.validation, None, base.output, base.initial)
     names = {"columns": problem.columns, "target": problem.target}
     return run_search(replace(sets, names=sets.names | names), base, options, executor, progress)

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastbp.base.blockwise import blocks
-from fastbp.base.samples import Floats
+from fastbp.base.samples import LARGEST, Floats
 
-LARGEST = float(np.finfo(np.float64).max)
 SQUASHED_TO = 3.0
 CACHED_VALUES = 30_000
 

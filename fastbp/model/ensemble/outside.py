@@ -7,7 +7,7 @@ import numpy as np
 from fastbp.base.samples import Floats
 from fastbp.model.columns import Column
 from fastbp.model.ensemble.fields import UNSEEN
-from fastbp.model.evaluation import FAR_OUTSIDE
+from fastbp.model.evaluation import ordinary_ranges
 
 Causes = dict[str, np.ndarray]  # for each cause, the rows that it applies to
 
@@ -17,14 +17,14 @@ def find(
 ) -> Causes:
     """With `had_gaps`, a gap counts too if its column had none in training."""
     causes: Causes = {}
-    for c, (column, (low, high)) in enumerate(zip(columns, ranges, strict=True)):
-        values, margin = x[:, c], FAR_OUTSIDE * (high - low) + 1e-9 * abs(high)
+    for c, (column, (low, high)) in enumerate(zip(columns, ordinary_ranges(ranges), strict=True)):
+        values = x[:, c]
         if column.categories:
             found = {"has an unseen category": values == UNSEEN}
         else:
             found = {
-                "is far below the training range": values < low - margin,
-                "is far above the training range": values > high + margin,
+                "is far below the training range": values < low,
+                "is far above the training range": values > high,
             }
         if had_gaps is not None and not had_gaps[c]:
             found["is missing, and never was in training"] = np.isnan(values)

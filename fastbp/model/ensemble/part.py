@@ -47,7 +47,3 @@ class Part:
             y += evaluation.outputs(member, inputs)
         y /= len(self.members)
         return self.target_scale.to_targets(y) if self.target_scale else y
-
-    @property
-    def weight_count(self) -> int:
-        return sum(len(member.theta) for member in self.members)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fastbp.base.samples import Floats
+from fastbp.base.samples import LARGEST, Floats
 from fastbp.model.columns import input_spans
-from fastbp.model.ensemble.encoding import LARGEST, Encoding, Input, Rule
+from fastbp.model.ensemble.encoding import Encoding, Input, Rule
 from fastbp.model.ensemble.fields import as_fields
 from fastbp.model.ensemble.part import Part
 from fastbp.model.ensemble.table_model import TableModel

@@ -1,7 +1,8 @@
 """The text for the homework's network: equations (1) to (12), with tables of all its units."""
 
+from fastbp.base.phrases import aligned
 from fastbp.base.samples import Floats
-from fastbp.model.explanation.layout import number, operand, table
+from fastbp.model.explanation.layout import number, operand
 from fastbp.model.explanation.steps import Lines, Steps, equation_line
 
 TABLE_ROWS = 24  # a network with more units lists only those that are worked out
@@ -91,4 +92,4 @@ class HomeworkSteps(Steps):
         N = self.network.hidden
         units = range(N) if N <= TABLE_ROWS else self.shown[1]
         rows = ([str(j + 1), *(number(values[j]) for _, values in columns)] for j in units)
-        yield from table(["j", *(name for name, _ in columns)], rows)
+        yield from aligned(["j", *(name for name, _ in columns)], rows)

@@ -1,7 +1,7 @@
-"""How an explanation writes its numbers, sums and tables."""
+"""How an explanation writes its numbers and sums."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -36,13 +36,3 @@ def sum_of(terms: Floats, shown: Sequence[int], written: Callable[[int], str]) -
 
 def products(a: Floats, b: Floats, shown: Sequence[int]) -> str:
     return sum_of(a * b, shown, lambda i: f"{operand(a[i])}·{operand(b[i])}")
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
-    """Right-aligned columns."""
-    from rich.cells import cell_len
-
-    lines = [header, *rows]
-    widths = [max(map(cell_len, column)) + 2 for column in zip(*lines, strict=True)]
-    for line in lines:
-        yield "".join(" " * (w - cell_len(c)) + c for c, w in zip(line, widths, strict=True))

@@ -13,7 +13,7 @@ from fastbp.model.explanation import passes
 from fastbp.model.explanation.result import Explanation, HomeworkExplanation
 from fastbp.model.loading import Model
 from fastbp.model.network import Network
-from fastbp.model.targets import as_matrix, in_output_order
+from fastbp.model.targets import in_output_order, target_matrix
 
 DEFAULT_ETA = 0.01  # for a model that equation (7) did not train
 
@@ -70,10 +70,10 @@ def checked_targets(model: Model, t: Any) -> Floats:
         one_row = t.to_frame().T if np.ndim(t) == 1 else t
         t = in_output_order(one_row, model.classes or model.targets)
     if model.classes and np.size(t) == 1:
-        return as_matrix(np.array(t, object).reshape(1), output, model.classes)
+        return target_matrix(np.array(t, object).reshape(1), output, model.classes)
     if (t := as_floats(t, "t")).size != model.outputs:
         raise ValueError(f"t must have one value for each output, {model.outputs}, not {t.size}")
-    return as_matrix(t.reshape(1, -1), output, None)
+    return target_matrix(t.reshape(1, -1), output, None)
 
 
 def _starting_theta(network: Network) -> Floats:

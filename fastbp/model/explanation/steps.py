@@ -133,11 +133,8 @@ class Steps(ABC):
 
     def converted(self, l: int, j: int, i: int) -> Lines:
         """One weight and one bias, from the units of the model's file to those of training."""
-        scaling, listed, own = (
-            self.network.scaling,
-            self.network.layers[l - 1],
-            self.layer[l].weights,
-        )
+        scaling = self.network.scaling
+        listed, own = self.network.layers[l - 1], self.layer[l].weights
         assert scaling
         w, b = operand(listed.w[j, i]), operand(listed.b[j])
         if l == 1:

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fastbp.base.phrases import aligned, counted
+from fastbp.base.samples import LARGEST
 from fastbp.model.columns import tidied
-from fastbp.model.ensemble.encoding import LARGEST, SQUASHED_TO, Input, Rule
+from fastbp.model.ensemble.encoding import SQUASHED_TO, Input, Rule
 from fastbp.model.ensemble.part import Part
-from fastbp.model.explanation.layout import digits_beside, number, operand, sum_of, table
+from fastbp.model.explanation.layout import digits_beside, number, operand, sum_of
 from fastbp.model.explanation.steps import Lines, paragraph
 
 if TYPE_CHECKING:
@@ -48,7 +50,7 @@ class TableSteps:
 
     def row(self) -> Lines:
         model, x = self.model, self.values.x
-        networks = f"{model.network_count} network" + "s" * (model.network_count > 1)
+        networks = counted(model.network_count, "network")
         is_squashed = any(Rule.SQUASH in part.encoding.by_rule for part in model.parts)
         yield from paragraph(
             f"A table's model of {networks}. Each cell first becomes one number v: a date its days "
@@ -61,7 +63,7 @@ class TableSteps:
             [tidied(model.columns[c].name), model.columns[c].shown(x[c]) or "(gap)", _cell(x[c])]
             for c in self.shown(len(x), COLUMNS_SHOWN)
         ]
-        yield from table(["column", "cell", "v"], rows + [["…", "", ""]] * (len(rows) < len(x)))
+        yield from aligned(["column", "cell", "v"], rows + [["…", "", ""]] * (len(rows) < len(x)))
         if self.values.outside:
             yield f"This row lies outside the training data: {tidied(self.values.outside)}."
 

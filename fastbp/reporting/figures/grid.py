@@ -10,9 +10,9 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
+from fastbp.base.phrases import counted
 from fastbp.reporting.figures import style
 from fastbp.reporting.figures.curves import loss_units
-from fastbp.tables.names import counted
 from fastbp.training.run import Run
 from fastbp.training.searching import Search
 from fastbp.training.searching.failure_causes import SOLVED, count_causes

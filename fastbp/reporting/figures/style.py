@@ -78,11 +78,8 @@ def panels(
     Margins are fixed, since an automatic layout draws everything twice.
     """
     height, columns = ROW_HEIGHT * rows + key, math.ceil(count / rows)
-    picture, each, all_axes = (
-        Picture(figsize=(width, height), facecolor="white"),
-        width / columns,
-        [],
-    )
+    picture = Picture(figsize=(width, height), facecolor="white")
+    each, all_axes = width / columns, []
     for k in range(count):
         row, column = divmod(k, columns)
         left, bottom = column * each + 1.0, key + (rows - 1 - row) * ROW_HEIGHT + 0.65

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.ticker import FuncFormatter
 
-from fastbp.base.samples import Floats
+from fastbp.base.samples import Floats, spread_out
 from fastbp.reporting.figures import style
 from fastbp.reporting.figures.columns import bars
 from fastbp.workflows.fitting.result import Fit
-from fastbp.workflows.fitting.rows import spread_out
 
 MOST_POINTS = 3000
 

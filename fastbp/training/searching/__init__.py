@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 
 from fastbp.base.errors import Interrupted, warn
 from fastbp.base.samples import Samples
+from fastbp.training.averaging import averaged, require_averageable
 from fastbp.training.data import PreparedData
 from fastbp.training.defaults import resolve_search
 from fastbp.training.learner import Learner
-from fastbp.training.run import Run, averaged, require_averageable
+from fastbp.training.run import Run
 from fastbp.training.searching.grid import Grid
 from fastbp.training.searching.race import Race, ranking
 from fastbp.training.sets import Sets

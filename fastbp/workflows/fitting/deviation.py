@@ -12,11 +12,12 @@ from fastbp.model.ensemble import plain
 from fastbp.model.ensemble.part import Part
 from fastbp.workflows.fitting import splitting
 from fastbp.workflows.fitting.inputs import Encoder, Style
+from fastbp.workflows.fitting.intervals import Z
 from fastbp.workflows.fitting.kinds import Kind
 from fastbp.workflows.fitting.rows import Rows
 from fastbp.workflows.fitting.trials import Trials, Wishes
 
-COVERED, DEVIATIONS = 0.95, 1.959964  # that share of the errors lies within this many deviations
+COVERED = 0.95  # the share of the errors that lies within Z deviations
 KIND = Kind(
     "deviation",
     Style(4, 100, 0.5, lookups=True),
@@ -78,4 +79,4 @@ def _covering(rows: Rows, errors: Floats) -> Floats:
         order = np.argsort(values, kind="stable")
         reached = np.cumsum(weight[order])
         found.append(values[order[min(D - 1, np.searchsorted(reached, share * reached[-1]))]])
-    return np.array(found) / DEVIATIONS
+    return np.array(found) / Z

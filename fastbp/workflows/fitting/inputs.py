@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from fastbp.base.samples import Floats
-from fastbp.model.ensemble.encoding import LARGEST, Encoding, Input, Rule
+from fastbp.base.samples import GOLDEN_RATIO, LARGEST, Floats, spread_out
+from fastbp.model.ensemble.encoding import Encoding, Input, Rule
 from fastbp.model.scaling import varies
-from fastbp.workflows.fitting.rows import Rows, spread_out
+from fastbp.workflows.fitting.rows import Rows
 
 # Networks answer up to this share of a column's range past its ends. Further out they would be
 # guessing, so they stand still, and the model's trend takes over.
@@ -120,7 +120,7 @@ class Encoder:
         """
         rows = self.rows
         groups = np.arange(len(rows)) if rows.groups is None else rows.groups
-        fold = (groups * 0.6180339887498949 % 1 * LOOKUP_FOLDS).astype(int)
+        fold = (groups * GOLDEN_RATIO % 1 * LOOKUP_FOLDS).astype(int)
         extra = np.empty((len(rows), len(self._lookups)))
         for k, (each, values) in enumerate(self._lookups):
             for own in (fold == f for f in range(LOOKUP_FOLDS)):

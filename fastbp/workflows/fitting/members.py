@@ -13,7 +13,7 @@ import numpy as np
 
 from fastbp import engines
 from fastbp.base.blockwise import Blockwise, blocks
-from fastbp.base.samples import Floats, with_mean_one
+from fastbp.base.samples import Floats, spread_out, with_mean_one
 from fastbp.engines.architecture import Architecture
 from fastbp.engines.job import Flag
 from fastbp.engines.protocol import Data
@@ -26,7 +26,7 @@ from fastbp.training.slices import require_same_equations
 from fastbp.training.starting import starting_weights
 from fastbp.workflows.fitting import target_scales
 from fastbp.workflows.fitting.kinds import Kind
-from fastbp.workflows.fitting.rows import Index, Rows, spread_out
+from fastbp.workflows.fitting.rows import Index, Rows
 from fastbp.workflows.fitting.splitting import Split
 
 ROWS_FOR_THE_TRAINING_LOSS = 256

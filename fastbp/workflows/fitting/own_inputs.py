@@ -7,9 +7,9 @@ import numpy as np
 
 from fastbp.base import limits
 from fastbp.base.samples import Floats
-from fastbp.model.columns import Column, input_names, numbered_columns
+from fastbp.model.columns import Column, input_names
 from fastbp.model.ensemble.encoding import Encoding, Input, Rule
-from fastbp.training.sets import Sets
+from fastbp.training.sets import Sets, require_same_inputs
 from fastbp.training.settings import Settings
 from fastbp.workflows.fitting.inputs import Encoder
 from fastbp.workflows.fitting.rows import Rows
@@ -58,9 +58,7 @@ class Inputs:
             names["columns"] = tuple(Column(field.name, field.categories) for field in rows.fields)
         if settings.output == "softmax":
             names["classes"] = rows.classes
-        if initial and initial.columns not in (names["columns"], numbered_columns(initial.inputs)):
-            its = ", ".join(input_names(initial.columns))
-            raise ValueError(f"the initial model is for other inputs, or another order: {its}")
+        require_same_inputs(initial, names["columns"])
         if initial and initial.classes != names.get("classes"):
             raise ValueError(f"the initial model is for other classes: {initial.classes}")
         held_out = validation and (*self._samples(validation, settings.output), validation.weight)

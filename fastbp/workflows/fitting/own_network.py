@@ -13,8 +13,9 @@ from fastbp.base.errors import Interrupted
 from fastbp.model.ensemble import plain
 from fastbp.model.ensemble.part import Part
 from fastbp.model.ensemble.table_model import TableModel
+from fastbp.training.averaging import averaged
 from fastbp.training.defaults import Preset, When, resolve_search
-from fastbp.training.run import Run, averaged
+from fastbp.training.run import Run
 from fastbp.training.searching import Search, run_search
 from fastbp.training.settings import Layers, SearchOptions, Settings
 from fastbp.training.single import train_each

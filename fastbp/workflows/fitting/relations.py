@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastbp.base.phrases import quoted
 from fastbp.base.samples import Floats
 from fastbp.model.columns import DATE_NAME, ID_NAME
 from fastbp.model.ensemble.fields import Field
-from fastbp.tables.names import quoted
 from fastbp.workflows.fitting import splitting
 from fastbp.workflows.fitting.rows import Rows
 

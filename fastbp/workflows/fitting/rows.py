@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fastbp.base.samples import Floats
+from fastbp.base.samples import Floats, spread_out
 from fastbp.model.ensemble import losses
 from fastbp.model.ensemble.fields import Field, ranges_of, recoded, with_seen_categories
 from fastbp.model.targets import Classes
@@ -91,10 +91,3 @@ class Rows:
     def mean(self, values: Floats) -> Floats:
         """Over the rows, by their weights."""
         return np.average(values, axis=0, weights=self.weight)
-
-
-def spread_out(among: int, most: int) -> Index:
-    """Up to `most` indices, in order. Steps of the golden ratio fall in with no table's rhythm."""
-    if among <= most:
-        return np.arange(among)
-    return np.unique((np.arange(most) * 0.6180339887498949 % 1 * among).astype(int))

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from fastbp.base.phrases import quoted
 from fastbp.base.samples import Floats
 from fastbp.model.ensemble.fields import Field
 from fastbp.model.targets import as_labels
 from fastbp.tables import inputs as tables
-from fastbp.tables.names import quoted
 from fastbp.tables.sentinels import refuse_sentinels
 from fastbp.workflows.fitting import splitting
 from fastbp.workflows.fitting.relations import Relation

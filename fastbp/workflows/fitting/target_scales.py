@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fastbp.base.samples import Floats, with_mean_one
+from fastbp.base.samples import LARGEST, Floats, with_mean_one
 from fastbp.engines import elementary
 from fastbp.model.ensemble.part import TargetScale
 from fastbp.model.scaling import Scaling
@@ -53,7 +53,7 @@ def floor(t: Floats) -> Floats | None:
     """Targets that crowd against 0 are never predicted below it. Others may go on falling."""
     least = t.min(axis=0)
     crowded = has_long_tail(t) | ((least == 0) & ((t == 0).sum(axis=0) > max(2, len(t) / 20)))
-    return np.where(crowded, least / 2, -np.finfo(float).max) if crowded.any() else None
+    return np.where(crowded, least / 2, -LARGEST) if crowded.any() else None
 
 
 def _mean_and_deviation(rows: Rows, values: Floats) -> tuple[Floats, Floats]:
