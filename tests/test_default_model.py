@@ -100,8 +100,9 @@ def test_threads_and_dask_give_the_same_bits(rng, tmp_path):
         found = fitting.fit(data, {"epochs": 8, **settings}, executor=executor)
         return np.array(found.model.predict(x, return_std=True))
 
-    options = {"processes": False, "dashboard_address": None, "local_directory": tmp_path}
-    with distributed.Client(n_workers=2, **options) as client:
+    loopback = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    options = {"n_workers": 2, "processes": False, "local_directory": tmp_path}
+    with distributed.Client(**options, **loopback) as client:
         assert np.array_equal(outputs(threads=1), outputs(client.get_executor(pure=False)))
     assert np.array_equal(outputs(threads=1), outputs(ThreadPoolExecutor(3)))
     assert not np.array_equal(outputs(), outputs(seed=1))

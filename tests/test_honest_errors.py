@@ -201,7 +201,7 @@ def test_a_category_that_only_held_out_rows_have_is_unseen(run, fastbp_command, 
     assert fastbp.load("o/model.json").columns[1].categories == ("a", "b")
     assert held_out().loc[0, ["kind", "outside"]].tolist() == ["c", "kind has an unseen category"]
     again = fastbp_command("predict o/model.json o/test.csv --json")["outputs"]
-    assert again == pandas.read_csv("o/test.csv", float_precision="round_trip")["output"].tolist()
+    assert again == pandas.read_csv("o/test.csv", converters={"output": float})["output"].tolist()
 
 
 def test_each_row_outside_the_training_range_is_flagged(run, fastbp_command, rng):
