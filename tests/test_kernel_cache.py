@@ -17,6 +17,6 @@ def cache_messages(I, settings):
 
 def test_a_new_process_with_a_new_architecture_compiles_nothing():
     cache_messages(7, "layers=(64, 64), batch_size=32")
-    messages = cache_messages(3, "layers=(19, 45, 8), batch_size=5, optimizer='adam'")
+    messages = cache_messages(3, "layers=(19, 45, 8), batch_size=7, optimizer='adam'")
     assert "data loaded" in messages
     assert "data saved" not in messages

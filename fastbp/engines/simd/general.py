@@ -23,6 +23,7 @@ from fastbp.engines.simd.team import Team, batch_seconds, own_corrections
 
 # A thread's part of a batch needs this many samples, and this many seconds, to be worth it.
 FEWEST_ROWS, SHORTEST_SHARE = 16, 1e-6
+FEW_SAMPLES = 4  # in a batch whose gradient is not worth storing
 PIECES_A_THREAD = 4  # of the gradient, so that the threads can add to different pieces at once
 
 
@@ -92,17 +93,21 @@ class _TrainingPlan(Plan):
         theta, gradient, moments, rule = self.shared(self.model)
         first, end = (self.weight_floats // V * n // threads * V for n in (thread, thread + 1))
         share = (part[:, first:end:V] for part in (theta[None], gradient[None], moments))
-        program = [planner.call(steps.descent(self.dtype), *share, rule)]
-        program += planner.transposed_weights()
+        direct = self.batch_sizes[0] <= FEW_SAMPLES
+        step = [] if direct else [planner.call(steps.descent(self.dtype), *share, rule)]
+        program = [*step, *planner.transposed_weights()]
         rows = _block_rows(self.batch_sizes[0], threads, self.dtype)
         after_step, sections = len(program), np.zeros((rows + 1, 3), np.int64)
         piece_count = PIECES_A_THREAD * threads if threads > 1 else 1
         for n in {rows, *(size % rows for size in self.batch_sizes)} - {0}:
             passes = [*planner.forward(n), *planner.deltas(n)]
-            pieces = list(planner.gradient(n, self.weights[1], piece_count))
+            if direct:
+                pieces = list(planner.direct_descent(n, moments, rule))
+            else:
+                pieces = list(planner.gradient(n, self.weights[1], piece_count))
             sections[n] = np.cumsum([len(program), len(passes), len(pieces)])
             program += passes + pieces
-        return Program(calls.as_array(program), after_step, sections)
+        return Program(calls.as_array(program), len(step), after_step, sections)
 
 
 _training_plan = functools.lru_cache(maxsize=64)(_TrainingPlan)

@@ -12,7 +12,7 @@ from fastbp.engines.compiler.jit import Kernel
 from fastbp.engines.primitives import Array
 from fastbp.engines.protocol import Data
 from fastbp.engines.simd import calls
-from fastbp.engines.simd.calls import redirect, run
+from fastbp.engines.simd.calls import keep_loops_rolled, redirect, run
 from fastbp.engines.simd.memory import rounded_up
 from fastbp.engines.simd.plans import BLOCK_ROWS, Plan, Ports, input_loader
 
@@ -39,7 +39,7 @@ def _forward(
     plan, program, readers = _plan(architecture, dtype, rows, data.t.shape[1] > 0)
     memory, (ports,) = plan.memory("forward")
     weight = np.empty(0, dtype) if data.weight is None else data.weight
-    inside = _kernel(dtype)(
+    inside = _kernel(dtype, data.t.shape[1] > 0)(
         memory, program.copy(), readers, rows, ports, plan.places, thetas,
         data.x, data.t, weight, bounds, y, totals,
     )  # fmt: skip
@@ -68,7 +68,7 @@ def _plan(
 
 
 @functools.cache
-def _kernel(dtype: Any) -> Kernel:
+def _kernel(dtype: Any, with_targets: bool) -> Kernel:
     load_inputs = input_loader(dtype)
 
     def forward(
@@ -77,6 +77,7 @@ def _kernel(dtype: Any) -> Kernel:
         totals: Floats,
     ) -> bool:  # fmt: skip
         """Given targets, it adds each θ's errors to its totals. Else it writes the outputs y."""
+        keep_loops_rolled()
         inside = True
         for network in range(len(thetas)):
             for p in range(len(places)):
@@ -92,7 +93,8 @@ def _kernel(dtype: Any) -> Kernel:
                         ports.t[k, row] = t[first + row, k]
                 for call in range(len(calls)):
                     run(calls, call, memory, totals)
-                inside &= within(block, bounds)
+                if not with_targets:  # so that training need not wait for this to compile
+                    inside &= within(block, bounds)
 
                 for k in range(y.shape[1]):
                     for row in range(len(block)):

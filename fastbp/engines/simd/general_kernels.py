@@ -23,7 +23,8 @@ class Program(NamedTuple):
     """One thread's calls. First come the step, and then the calls that transpose the weights."""
 
     calls: Array
-    after_step: int  # where those end
+    steps: int  # 1; or 0, if the gradient's pieces take the step themselves
+    after_step: int  # where the calls that transpose end
     # For a block of n samples, entry n says where its passes begin, where its gradient's pieces
     # begin, and where they end. The last entry is for a whole block.
     sections: Array
@@ -44,16 +45,22 @@ def training_kernel(dtype: Any) -> Kernel:
         piece of the gradient, the blocks that have been added to it.
         """
         keep_loops_rolled()
-        calls, after_step, sections = program
+        calls, steps, after_step, sections = program
         D, rows, stop = len(x), len(sections) - 1, job.slice.stop
         epoch, first = divmod(first_batch, (D + B - 1) // B)
         epoch, first = job.slice.first + epoch, first * B
         blocks, pieces = 0, sections[rows, 2] - sections[rows, 1]
         for step in range(1, end_batch - first_batch + 1):
             begin_batch(counters, thread, step)
-            for call in range(1, after_step):
+            for call in range(steps, after_step):
                 run(calls, call, memory, scalars)
             order, last, turn = job.slice.orders[order_of(job, epoch)], min(first + B, D), 0
+            # The step also begins the next batch's gradient, so it must know that batch's size.
+            scalars[RATE], scalars[NEXT_SAMPLES] = schedule(job, epoch), min(B, D - last or D)
+            if len(job.moments):
+                for place, factor in enumerate(count_step(job)):
+                    scalars[FACTORS + place] = factor
+
             while first < last:
                 n = min(rows, last - first)
                 if turn == thread:
@@ -73,13 +80,9 @@ def training_kernel(dtype: Any) -> Kernel:
                     return first_batch
                 first, blocks, turn = first + n, blocks + 1, 0 if turn + 1 == threads else turn + 1
 
-            # The step also begins the next batch's gradient, so it must know that batch's size.
-            scalars[RATE], scalars[NEXT_SAMPLES] = schedule(job, epoch), min(B, D - last or D)
-            if len(job.moments):
-                for place, factor in enumerate(count_step(job)):
-                    scalars[FACTORS + place] = factor
             wait_for(counters, threads + pieces - 1, blocks, stop)
-            run(calls, 0, memory, scalars)
+            if steps:
+                run(calls, 0, memory, scalars)
             announce(counters, thread, step)
             for other in range(threads):
                 wait_for(counters, other, step, stop)

@@ -70,18 +70,28 @@ class Planner:
 
     def gradient(self, n: int, gradient: list[Floats], pieces: int) -> Calls:
         """Equations (19) and (20), in about that many pieces, which threads can take in turn."""
-        block, V = self.block, self.V
         each = self.architecture.parameter_count / pieces
         for l in range(1, self.L + 1):
-            if l < self.L:
-                a = block.one_and_h[l - 1][:n, V - 1 : V + self.sizes[l - 1]].T
-                b = block.delta[l][:n]
-            else:
-                a, b = block.results[:, :n], block.one_and_h[-1][:n]
+            a, b = self._gradient_factors(l, n)
             rows = rounded_up(math.ceil(each / b.shape[1]), 8)
             for part in blocks(len(a), rows):
                 total = gradient[l - 1][: len(a)][part]
                 yield from self.product(products.store, a[part], b, total, total)
+
+    def direct_descent(self, n: int, moments: Floats, rule: Floats) -> Calls:
+        """The gradient and the step at once. Each row of `moments` is laid out like θ."""
+        step, V = steps.direct_descent(self.dtype), self.V
+        for l, w in enumerate(self.w, start=1):
+            a, b = self._gradient_factors(l, n)
+            start = (w.ctypes.data - self.w[0].ctypes.data) // w.itemsize
+            yield self.call(step, a, b[:, ::V], w[:, ::V], moments[:, start::V], rule)
+
+    def _gradient_factors(self, l: int, n: int) -> tuple[Floats, Floats]:
+        """Their product is the sum of n samples' δ terms, laid out like the layer's weights."""
+        block, V = self.block, self.V
+        if l == self.L:
+            return block.results[:, :n], block.one_and_h[-1][:n]
+        return block.one_and_h[l - 1][:n, V - 1 : V + self.sizes[l - 1]].T, block.delta[l][:n]
 
     def transposed_weights(self) -> Calls:
         for l, w_back in self.block.w_back.items():

@@ -7,6 +7,7 @@ import functools
 from typing import Any
 
 from fastbp.engines import layers
+from fastbp.engines.compiler import njit
 from fastbp.engines.compiler.lane_arrays import put_tile, tile, transposed
 from fastbp.engines.compiler.processor import vector_length
 from fastbp.engines.losses import Loss
@@ -94,8 +95,7 @@ def descent(dtype: Any) -> int:
         theta, gradient = operand(call, 0, V), operand(call, 1, V)
         moments, rule = operand(call, 2, V), operand(call, 3, V)
         eta, lam = rule[0, 0] * scalars[RATE], rule[1, 0]
-        samples, n = scalars[NEXT_SAMPLES], FACTORS
-        factors = Factors(scalars[n], scalars[n + 1], scalars[n + 2], scalars[n + 3])
+        samples, factors = scalars[NEXT_SAMPLES], _factors(scalars)
         for p in range(theta.shape[1]):
             step = gradient[0, p]
             if len(moments):
@@ -104,3 +104,36 @@ def descent(dtype: Any) -> int:
             gradient[0, p] = layers.penalty_gradient(weight, lam, samples)
 
     return compiled(descent, dtype)
+
+
+@functools.cache
+def direct_descent(dtype: Any) -> int:
+    """Equations (19), (20) and (7) for one layer, whose gradient is 2λθ + a @ b.
+
+    For a few samples, storing that gradient and fetching it again would take longer than its sums.
+    """
+    V = vector_length(dtype)
+
+    def direct_descent(memory: Any, row: Any, scalars: Any) -> None:
+        keep_loops_rolled()
+        call = memory, row
+        a, b, theta = operand(call, 0, 1), operand(call, 1, V), operand(call, 2, V)
+        moments, rule = operand(call, 3, V), operand(call, 4, V)
+        eta, lam, factors = rule[0, 0] * scalars[RATE], rule[1, 0], _factors(scalars)
+        row_length = theta.strides[0] // theta.strides[1]  # a moment has all rows end to end
+        for i in range(len(a)):
+            for j in range(b.shape[1]):
+                step = layers.penalty_gradient(theta[i, j], lam, len(b))
+                for d in range(len(b)):
+                    step += a[i, d] * b[d, j]
+                if len(moments):
+                    step = direction(theta[i, j], step, moments, i * row_length + j, factors)
+                theta[i, j] = layers.descend(theta[i, j], step, eta)
+
+    return compiled(direct_descent, dtype)
+
+
+@njit
+def _factors(scalars: Any) -> Factors:
+    n = FACTORS
+    return Factors(scalars[n], scalars[n + 1], scalars[n + 2], scalars[n + 3])
