@@ -109,7 +109,7 @@ class TableSteps:
             "best_epoch": max(round(fit.curve.best_epoch), fit.curve.best_epoch > 0),
             "status": model.status,
             "networks": fit.networks_trained,
-            "kinds": [tried._asdict() for tried in fit.tried],
+            "kinds": [tried.plain() for tried in fit.tried],
             "settings": fit.settings.plain() | {"average": fit.averaged},
         }
 

@@ -163,7 +163,8 @@ def _field(table: Table, k: int, kind: Kind | None, with_dates: bool) -> Field |
         readable = [text for text in first if dates.find_order([text])]
         order = dates.find_order(texts)
         if order or 0 < 0.9 * len(first) <= len(readable):
-            return Field(name, date_order=order or dates.find_order(readable) or "ymd")
+            order = order or dates.find_order(readable) or dates.UNKNOWN_ORDER
+            return Field(name, date_order=order)
         if kind and not is_numeric and 3 * len(texts) > len(table):
             return None
     return Field(name) if is_numeric else _categories(table, k)

@@ -10,7 +10,8 @@ import numpy as np
 from fastbp.base.samples import Floats
 
 # What a date such as 01/02/03 means. A year of four digits or a month's name needs no such help.
-ORDERS = ("mdy", "dmy", "ymd")
+UNKNOWN_ORDER = "unknown"  # where no date needed it, so that a later 01/02/03 cannot be read
+ORDERS = ("mdy", "dmy", "ymd", UNKNOWN_ORDER)
 SECONDS_A_DAY = 86_400
 
 _FIRST_DAY = datetime.date(1970, 1, 1).toordinal()
@@ -34,8 +35,8 @@ _PLAIN_ISO = re.compile(r"(?:(?:\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?)?\n)
 
 
 class NoDate(ValueError):
-    def __init__(self, text: str) -> None:
-        super().__init__(f"{text!r} is not a date")
+    def __init__(self, text: str, fault: str = "is not a date") -> None:
+        super().__init__(f"{text!r} {fault}")
         self.text = text
 
 
@@ -47,9 +48,9 @@ def find_order(texts: Sequence[str]) -> str | None:
     """
     example = next(filter(None, texts), "").strip()
     numbers = _WITH_NUMBERS.match(example)
-    orders = ("ymd",) if not numbers or len(numbers[1]) == 4 else ("dmy", "mdy", "ymd")
-    if "/" in example and len(orders) > 1:  # the month comes first in American dates
-        orders = ORDERS
+    orders: tuple[str, ...] = (UNKNOWN_ORDER,)
+    if numbers and len(numbers[1]) < 4:  # the month comes first in American dates
+        orders = ("mdy", "dmy", "ymd") if "/" in example else ("dmy", "mdy", "ymd")
     holes = {}
     for order in orders if example else ():
         with suppress(NoDate):
@@ -93,6 +94,8 @@ def _days(written: str, order: str) -> float:
     text = _WEEKDAY.sub("", written.strip())
     time = _TIME.search(text)
     day = text[: time.start()].rstrip(", ") if time else text
+    if order == UNKNOWN_ORDER and (found := _WITH_NUMBERS.fullmatch(day)) and len(found[1]) < 4:
+        raise NoDate(written, "is not a date like those in training; write it as YYYY-MM-DD")
     try:
         whole = datetime.date(*_year_month_day(day, order)).toordinal() - _FIRST_DAY if day else 0
     except (ValueError, KeyError):

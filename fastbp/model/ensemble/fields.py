@@ -10,11 +10,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fastbp.base import limits
+from fastbp.base.blockwise import blocks
 from fastbp.base.samples import Floats, by_column
 from fastbp.model.columns import Column, Vocabulary, input_spans, tidied
 from fastbp.model.ensemble import dates
 
 UNSEEN = -1.0
+CACHED_ROWS = 4096  # few enough to stay in the cache while they are filled column by column
 _TRUTH_VALUES = {"0": "false", "1": "true"}
 
 
@@ -55,11 +57,13 @@ def one_hot_inputs(x: Floats, columns: Sequence[Column]) -> Floats:
     spans = input_spans(columns)
     limits.require_memory("the categories, as inputs,", 8 * len(x) * spans[-1].stop)
     inputs = np.zeros((len(x), spans[-1].stop))
-    for values, column, span in zip(x.T, columns, spans, strict=True):
-        if column.categories:
-            inputs[np.arange(len(x)), span.start + values.astype(int)] = 1.0
-        else:
-            inputs[:, span.start] = values
+    for rows in blocks(len(x), CACHED_ROWS):
+        part = inputs[rows]
+        for values, column, span in zip(x[rows].T, columns, spans, strict=True):
+            if column.categories:
+                part[np.arange(len(part)), span.start + values.astype(int)] = 1.0
+            else:
+                part[:, span.start] = values
     return inputs
 
 

@@ -97,7 +97,7 @@ def _column(data: Any, position: int) -> np.ndarray:
 
 def _field(name: str, values: np.ndarray, declared_categories: bool) -> Field:
     if values.dtype.kind == "M":
-        return Field(name, date_order="ymd")
+        return Field(name, date_order=dates.UNKNOWN_ORDER)
     if values.dtype.kind in "biuf" and not declared_categories:
         return Field(name)
     texts = _texts(values)[0]

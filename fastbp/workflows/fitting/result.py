@@ -1,5 +1,6 @@
 """What fitting a table gave."""
 
+import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -33,6 +34,10 @@ class Tried(NamedTuple):
     epochs: float
     loss: float  # on held-out rows
     share: float
+
+    def plain(self) -> dict[str, object]:
+        """For JSON, which has no infinity for a kind that diverged."""
+        return self._asdict() | {"loss": self.loss if math.isfinite(self.loss) else None}
 
 
 @dataclass(eq=False, kw_only=True)
