@@ -11,7 +11,7 @@ from bench.peers import PEERS, fastbp_engine
 
 CONTENDERS = {"fastbp": fastbp_engine} | PEERS
 HEADLINES = [*headline_jobs("float64"), *headline_jobs("float32")]
-# Nothing was tuned on this draw. Set FASTBP_SEED for one that nobody has seen.
+# Set FASTBP_SEED for a draw that nobody has seen.
 RANDOM = random_jobs(24, int(os.environ.get("FASTBP_SEED", 2027)))
 CORNERS = [
     Job((I, N, 1), D, B)
