@@ -172,3 +172,10 @@ def test_after_a_failed_fit_the_earlier_model_does_not_answer():
         model.fit(X, ["p", "q"])
     with pytest.raises(ValueError, match="not fitted"):
         model.predict(X)
+
+
+@pytest.mark.parametrize("kind", [BackpropRegressor, BackpropClassifier])
+def test_a_masked_target_is_refused(kind):
+    x, t = np.random.default_rng(0).normal(size=(30, 2)), np.arange(30) % 3
+    with pytest.raises(ValueError, match="masked"):
+        kind().fit(x, np.ma.masked_equal(t, 2))

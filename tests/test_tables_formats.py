@@ -137,14 +137,19 @@ def test_decoding_asks_no_package_that_guesses(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it needs a limit on address space")
-def test_a_very_wide_table_is_read_in_little_address_space(tmp_path):
+def test_a_very_wide_table_is_read_and_fitted_in_little_address_space(tmp_path):
     values = np.random.default_rng(0).normal(size=(20, 10_001)).round(3)
     np.savetxt(tmp_path / "wide.csv", values, "%.3f", ",")
-    code = (
-        "import resource; resource.setrlimit(resource.RLIMIT_AS, (6_000_000 * 1024,) * 2); "
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_AS, (6_000_000 * 1024,) * 2); "
+    read = (
         "from fastbp.tables import *; print(training_data(read_table('wide.csv')).samples.x.sum())"
     )
-    assert float(python("-c", code, cwd=tmp_path).stdout) == pytest.approx(values[:, :-1].sum())
+    total = float(python("-c", limit + read, cwd=tmp_path).stdout)
+    assert total == pytest.approx(values[:, :-1].sum())
+    run = (
+        "from fastbp.cli import main; exit(main(['run', 'wide.csv', '--no-plots', '--threads=2']))"
+    )
+    assert "Test RMSE" in python("-c", limit + run, cwd=tmp_path).stdout
 
 
 @pytest.mark.parametrize("seed", range(16))
