@@ -13,7 +13,7 @@ from fastbp.base.samples import Floats
 T = TypeVar("T")
 # Rows × weights in a block. That is worth a thread, and yet Ctrl-C need not wait long.
 BLOCK_TERMS = 30_000_000
-BLOCK_ROWS = 512  # the fewest rows in a block, since the weights are laid out anew for each
+FEWEST_BLOCK_ROWS = 512  # the fewest rows in a block, since the weights are laid out anew for each
 
 
 def blocks(rows: int, size: int) -> list[slice]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from fastbp import engines
 from fastbp.base.alignment import aligned_zeros
-from fastbp.base.blockwise import BLOCK_ROWS, BLOCK_TERMS, Blockwise, blocks
+from fastbp.base.blockwise import BLOCK_TERMS, FEWEST_BLOCK_ROWS, Blockwise, blocks
 from fastbp.base.errors import warn
 from fastbp.base.resources import usable_cores
 from fastbp.base.samples import LARGEST, Floats, column_ranges, require_finite
@@ -116,7 +116,7 @@ def _engine(
 
 def _block_rows(network: "Network") -> int:
     rows = min(BLOCK_TERMS // len(network.theta), BLOCK_VALUES // network.architecture.sizes[0])
-    return max(rows, BLOCK_ROWS)
+    return max(rows, FEWEST_BLOCK_ROWS)
 
 
 def _in_blocks(rows: int, function: Callable[[slice], object], size: int) -> list:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastbp import engines
-from fastbp.base.blockwise import BLOCK_ROWS, BLOCK_TERMS, Blockwise
+from fastbp.base.blockwise import BLOCK_TERMS, FEWEST_BLOCK_ROWS, Blockwise
 from fastbp.base.samples import Floats
 from fastbp.engines.architecture import Architecture
 from fastbp.engines.protocol import Data, Engine
@@ -20,7 +20,7 @@ def mean_errors(
     def of_block(rows: slice) -> Floats:
         return engine.errors(architecture, thetas, data.take(rows))
 
-    return pool.mean(of_block, len(data.x), max(BLOCK_ROWS, BLOCK_TERMS // thetas.shape[1]))
+    return pool.mean(of_block, len(data.x), max(FEWEST_BLOCK_ROWS, BLOCK_TERMS // thetas.shape[1]))
 
 
 def measure_points(
