@@ -1,5 +1,6 @@
 """Whether a target of whole numbers is a quantity, or names classes whose order means nothing."""
 
+import math
 import re
 
 import numpy as np
@@ -14,6 +15,11 @@ _CLASS_NAME = re.compile(
 )
 MOST_CLASSES, ROWS_A_CLASS = 100, 5
 COMPARED_ROWS, COMPARED_INPUTS, NEIGHBOURS = 1500, 100, 3
+# No one sign tells classes from a quantity, so they are weighed, and a sum above 0 means classes.
+# The weights come from a logistic regression on 735 public and generated targets of both kinds.
+LEANING = 1.9
+WEIGHTS = {"near misses": -5.2, "misses": -1.9, "thin end": -1.1, "many": -1.2, "in a row": 5.0}
+WELL_APART = 0.2  # misses. Three such values are kinds, like irises, whichever lies in the middle.
 
 
 def why_classes(rows: Rows) -> str | None:
@@ -28,38 +34,43 @@ def why_classes(rows: Rows) -> str | None:
         return None
     if _CLASS_NAME.fullmatch(rows.targets[0]):
         return "of its name"
-    return None if _order_matters(rows) else "the order of its values seems to mean nothing"
+    if not (signs := _signs(rows)):
+        return None
+    leaning = LEANING + sum(WEIGHTS[name] * sign for name, sign in signs.items())
+    are_classes = leaning > 0 or (len(values) == 3 and signs["misses"] < WELL_APART)
+    return "the order of its values seems to mean nothing" if are_classes else None
 
 
-def _order_matters(rows: Rows) -> bool:
-    """Rows with similar inputs differ little in a quantity, while a class is right or wrong.
-
-    So this compares how well a row's neighbours foretell its value's rank, and the value itself.
-    """
+def _signs(rows: Rows) -> dict[str, float] | None:
+    """None if the inputs say too little about the target. Most such numbers are quantities."""
+    values, counts = np.unique(rows.t, return_counts=True)
     rows = rows.thinned(COMPARED_ROWS)
     x, first = np.unique(Encoder(rows).encoding(Style()).apply(rows.x), axis=0, return_index=True)
     codes = np.unique(rows.t[first, 0], return_inverse=True)[1]
     shares = np.bincount(codes) / len(codes)
     if len(shares) < 3 or len(codes) < 4 * NEIGHBOURS:
-        return True
+        return None
+    # How rows differ in rank from those with similar inputs, as a share of how any two rows do.
     differences = codes[:, None] - codes[_neighbours(x, codes)]
-    # Each is the share of what a random other row would get wrong, which neighbours get wrong.
-    rank_missed = np.square(differences).mean() / (2 * codes.var())
-    value_missed = (differences != 0).mean() / (1 - shares @ shares)
-    if value_missed > 1 - 4 / np.sqrt(differences.size):
-        return True  # the inputs say too little to tell, and most numbers are quantities
-    if value_missed < (0.2 if len(shares) == 3 else 0.02):
-        # Well apart, as kinds of things are. Steps on a scale are so if an input is that scale.
-        return len(shares) > 3 and any(_rises_or_falls(codes, values) for values in x.T)
-    gain = (1 - rank_missed) / rank_missed * value_missed / (1 - value_missed)
-    # It is 1 if order means nothing, and this if all mistakes are between adjacent values.
-    fully_ordered = 2 * codes.var() / (1 - shares @ shares)
-    return bool(gain > min(np.sqrt(fully_ordered), 3))
+    how_often = (differences != 0).mean() / (1 - shares @ shares)
+    how_far = np.square(differences).mean() / (2 * codes.var())
+    if min(how_often, how_far) > 1 - 4 / np.sqrt(differences.size):
+        return None
+    adjacent = math.log(2 * codes.var() / (1 - shares @ shares))
+    nearness = (_log_odds(how_often) - _log_odds(how_far)) / adjacent
+    return {
+        # About 1 if similar rows differ only by one rank, and 0 if their order means nothing.
+        "near misses": float(np.clip(nearness, -0.5, 1.5)),
+        "misses": min(how_often, 1),  # similar rows mostly share a class, but not a value
+        "thin end": math.log(counts.mean() / min(counts[0], counts[-1])),  # as counts and scores do
+        "many": math.log(len(values)),
+        "in a row": np.mean(np.diff(values) == np.diff(values).min()) >= 0.75,  # as codes are
+    }
 
 
-def _rises_or_falls(codes: np.ndarray, values: Floats) -> bool:
-    steps = np.diff(codes[np.argsort(values, kind="stable")])
-    return bool(np.ptp(values) and ((steps >= 0).all() or (steps <= 0).all()))
+def _log_odds(share: float) -> float:
+    share = min(max(share, 0.002), 0.98)
+    return math.log(share / (1 - share))
 
 
 def _neighbours(x: Floats, codes: np.ndarray) -> np.ndarray:
