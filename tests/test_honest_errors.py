@@ -2,12 +2,16 @@
 
 import io
 import json
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import fastbp
+from fastbp.model.ensemble.fields import Field
+from fastbp.workflows.fitting import Rows, intervals, splitting
+from fastbp.workflows.fitting.task import why_classes
 
 pandas = pytest.importorskip("pandas")
 pytestmark = pytest.mark.filterwarnings("ignore::fastbp.FastbpWarning")
@@ -234,6 +238,68 @@ def test_classes_with_decimal_commas_are_found_again(fastbp_command):
 def test_groups_that_all_end_together_are_not_said_to_be_split_in_time(run, rng):
     frame = patients(rng).assign(date=np.tile(pandas.date_range("2020", periods=10), 60))
     assert run(frame, "--json --target y", 4)["split"] == "group"
+
+
+def panel(rng, name, shocks, ids=60):
+    """Every id on every date. The target has a part that all ids share on that date."""
+    days = pandas.date_range("2020", periods=len(shocks), freq="W")
+    x = rng.normal(size=(ids * len(days), 1))
+    y = 8 * x[:, 0] + np.tile(shocks, ids) + 0.2 * rng.normal(size=len(x))
+    return table(x, **{name: np.arange(ids).repeat(len(days))}, date=np.tile(days, ids), y=y)
+
+
+def test_ids_that_share_their_dates_are_tested_as_new_ids_on_later_dates(run, rng):
+    result = run(frame := panel(rng, "customer_id", np.resize([1, -1, -1, 1, -1], 20)))
+    assert (result["split"], result["rows"]) == ("time", 1200)
+    assert held_out()["date"].min() == str(frame["date"][17].date())
+    assert result["test_rmse"] > 0.7 and result["later_rmse"] > 0.7 and result["earlier_rmse"] > 0
+    assert result["validation_loss"] > 0.5
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_no_training_row_shares_its_group_or_its_time_with_a_held_out_one(seed):
+    rng = np.random.default_rng(seed)
+    groups = rng.integers(rng.choice([4, 30, 200]), size=400)
+    times = (groups / groups.max() * rng.choice([0, 30, 3000]) + rng.integers(20, size=400)).round()
+    rows = Rows((), np.empty((400, 0)), times[:, None], ("y",), groups, groups=groups, times=times)
+    kept, held = splitting.test_split(rows, seed)
+    assert len(kept) > 150 and not set(groups[kept]) & set(groups[held])
+    assert np.mean(times[held] > times[kept].max()) >= 0.8
+
+
+def test_series_go_by_time_only_if_they_go_on(run, rng):
+    frame = panel(rng, "store_id", np.zeros(30), ids=20)
+    assert "not by 'store_id', so the error is not that of a new one" in run(frame, "", 2).out
+    frame["date"] = pandas.date_range("2020", periods=len(frame))
+    assert run(frame, epochs=2)["inputs"] == ["x0", "date"]
+    assert set(held_out()["store_id"].value_counts()) == {30}
+
+
+def test_dates_of_birth_are_no_order_in_time(run, rng):
+    frame = table(x := rng.normal(size=(60, 1)), DOB=pandas.date_range("1950", periods=60), y=x)
+    assert run(frame, epochs=2)["split"] == "random"
+
+
+def test_an_interval_allows_for_groups_beside_times(rng):
+    groups, times = np.arange(8).repeat(30), np.tile(np.arange(30.0), 8)
+    losses = np.square(rng.normal(size=8))[groups]
+    rows = Rows((), np.empty((240, 0)), times[:, None], ("y",), groups, groups=groups, times=times)
+    low, high = intervals.widest(rows, partial(intervals.of_mean_loss, losses))
+    assert low < 0.6 * losses.mean() and high > 2 * losses.mean()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_counts_are_quantities_and_three_kinds_in_a_row_are_classes(seed):
+    def why(x, t):
+        fields = tuple(Field(f"x{c}") for c in range(x.shape[1]))
+        return why_classes(Rows(fields, x, t[:, None] + 0.0, ("y",), np.arange(len(t))))
+
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(1000, 4))
+    visits = (x[:, 0] > 0.5) * (1 + rng.poisson(0.5, 1000))  # the inputs say only if there are any
+    assert not why(x, visits)
+    kinds = rng.integers(3, size=1000)
+    assert why(x + 2 * kinds[:, None], kinds)
 
 
 def test_a_plain_network_takes_gaps_as_its_command_does(run, fastbp_command, rng):

@@ -56,7 +56,7 @@ class TableSteps:
         fit.saved.save(file)
 
     def score(self, fit: Fit) -> Assessment:
-        found = Assessment.of(fit, self.sets.training, self.sets.test, self.sets.is_held_out)
+        found = Assessment.of(fit, self.sets)
         if found.wild_rows.any():
             lines = on_lines(found.test.places[found.wild_rows])
             note(f"in the test rows, the target {lines} is far from all others; check it")

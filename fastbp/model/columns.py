@@ -18,6 +18,7 @@ INVISIBLE = {ord(control): " " if control.isspace() else None for control in _CO
 # fastbp's CSV files have these apostrophes so that a spreadsheet keeps text as text.
 _GUARDS = re.compile(r"(?:^|(?<=[;\t\r\n]))'+")
 ID_NAME = re.compile(r"(.+[ _.-])?(?i:id)|.*[a-z]I[Dd]")  # `id`, `customer_id`, `CustomerId`
+ROW_NAME = re.compile(r"(id|index|idx|row|row[ ._]?names?|record|#|unnamed: 0)\.?|n[or]\.", re.I)
 DATE_NAME = re.compile(r"(.+[ _.-])?(date|datetime|timestamp)", re.IGNORECASE)
 
 

@@ -20,6 +20,10 @@ BASELINES = {
     "majority": "always the commonest class",
     "linear": "a linear model",
 }
+BETWEEN = {
+    "earlier": "this model on the test groups' earlier rows",
+    "later": "this model on the other groups' later rows",
+}
 
 
 def heading(found: Assessment, sets: TableSets) -> str:
@@ -35,6 +39,10 @@ def choices(found: Assessment, sets: TableSets) -> list[str]:
     if found.is_held_out:
         sizes = f"{len(found.training):,} rows train and {len(found.test):,} test"
         split = f"{sizes}. They were split {sets.description}."
+    if between := sum(map(len, sets.between.values())):
+        split += (
+            f" The other {between:,} are new only in group or only in time, and are scored apart."
+        )
     if fit.tried:
         kinds = counted(len(model.parts), "kind")
         made = f"The model mixes {model.network_count} networks of {kinds}"
@@ -95,7 +103,7 @@ def errors(found: Assessment) -> Table:
 
     rows = [["this model", *cells(own + "_{}")], ["95% interval", *cells("test_{}_interval")]]
     rows.append(["without the wild rows", *cells("test_{}_without_wild_rows")])
-    rows += [[words, *cells(name + "_{}")] for name, words in BASELINES.items()]
+    rows += [[words, *cells(name + "_{}")] for name, words in (BASELINES | BETWEEN).items()]
     return ["", *columns], [row for row in rows if any(row[1:])]
 
 

@@ -7,7 +7,7 @@ from enum import Enum
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbp.model.columns import DATE_NAME, ID_NAME, tidied
+from fastbp.model.columns import DATE_NAME, ID_NAME, ROW_NAME, tidied
 from fastbp.tables.notation import Look, look_of, proven_marks
 from fastbp.tables.table import Table, default_name
 
@@ -15,7 +15,6 @@ MOST_PLAIN = 50  # a text column with more has many
 SPARSE = 0.2  # the share of its cells that a column with many gaps must fill to be of use
 PLACEHOLDERS = 5  # the most different words that are expected among numbers
 
-_ROW_NAME = re.compile(r"(id|index|idx|row|row[ ._]?names?|record|#|unnamed: 0)\.?|n[or]\.", re.I)
 _COUNTER_NAME = re.compile(r"no|nr|obs", re.IGNORECASE)  # but NO is also nitric oxide
 
 
@@ -107,7 +106,7 @@ def _kind_of_numbers(table: Table, column: int) -> Kind:
         and name == default_name(column)
         and all(cells.empty.all() for cells in table.cells[:column])
     )
-    names_rows = is_unnamed_index or _ROW_NAME.fullmatch(name)
+    names_rows = is_unnamed_index or ROW_NAME.fullmatch(name)
     names_things = ID_NAME.fullmatch(name)
     if not (names_rows or names_things or _COUNTER_NAME.fullmatch(name)):
         return Kind.NUMBERS

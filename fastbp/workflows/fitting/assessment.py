@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from fastbp.workflows.fitting import effects, intervals, linear, wild
 from fastbp.workflows.fitting.inputs import Encoder
 from fastbp.workflows.fitting.result import Fit
 from fastbp.workflows.fitting.rows import Rows
+from fastbp.workflows.fitting.sets import TableSets
 
 ROWS_FOR_THE_TRAINING_LOSS = 2000
 
@@ -29,9 +30,9 @@ class Assessment:
     wild_rows: np.ndarray  # which test rows have a target far from all others
 
     @classmethod
-    def of(cls, fit: Fit, training: Rows, test: Rows, is_held_out: bool) -> "Assessment":
+    def of(cls, fit: Fit, sets: TableSets) -> "Assessment":
         """This adds the training and test losses to the model."""
-        model = fit.model
+        model, training, test, is_held_out = fit.model, sets.training, sets.test, sets.is_held_out
         training = training.take(~np.isin(training.places, fit.left_out)).recoded(model.columns)
         test = test.recoded(model.columns)
         with np.errstate(all="ignore"):
@@ -57,6 +58,8 @@ class Assessment:
                 for name, value in measures.items()
                 if not name.endswith("interval")
             }
+        for name, rows in sets.between.items():
+            found._add_error(measures, name, rows.recoded(model.columns))
         found.measures = measures
         return found
 
@@ -72,9 +75,20 @@ class Assessment:
     def flags(self) -> np.ndarray:
         return self.model.flags(self.test.x)
 
+    def _add_error(self, measures: dict[str, Any], name: str, rows: Rows) -> None:
+        outputs = self.model.forward(rows.x)
+        if rows.classes:
+            measures[f"{name}_accuracy"] = float(np.mean(outputs.argmax(axis=1) == rows.t[:, 0]))
+            measures[f"{name}_log_loss"] = rows.loss(outputs)
+            return
+        squares = np.square(outputs - rows.t).mean(axis=0)
+        measures[f"{name}_rmse"] = math.sqrt(squares.sum())
+        for each, square in zip(measures.get("targets", {}).values(), squares, strict=False):
+            each[f"{name}_rmse"] = math.sqrt(square)
+
     def _of_classes(self) -> dict[str, Any]:
         true, K = self.test.t[:, 0].astype(int), self.test.outputs
-        predicted, clusters = self.outputs.argmax(axis=1), intervals.clusters(self.test)
+        predicted = self.outputs.argmax(axis=1)
         shares = np.bincount(self.training.t[:, 0].astype(int), minlength=K) / len(self.training)
         confusion = np.zeros((K, K), int)
         np.add.at(confusion, (true[true >= 0], predicted[true >= 0]), 1)
@@ -82,7 +96,9 @@ class Assessment:
         return {
             "classes": self.test.classes,
             "test_accuracy": float(np.mean(predicted == true)),
-            "test_accuracy_interval": intervals.of_share(predicted == true, clusters),
+            "test_accuracy_interval": intervals.widest(
+                self.test, partial(intervals.of_share, predicted == true)
+            ),
             "test_log_loss": loss,
             "test_log_loss_interval": self._interval(slice(None)),
             "majority_accuracy": float(np.mean(true == shares.argmax())),
@@ -126,7 +142,7 @@ class Assessment:
         if self.fit.held_out and self.fit.held_out_outputs is not None:
             others = losses(self.fit.held_out, self.fit.held_out_outputs)
         own = losses(self.test, self.outputs)
-        return intervals.of_mean_loss(own, intervals.clusters(self.test), others)
+        return intervals.widest(self.test, partial(intervals.of_mean_loss, own, others=others))
 
     def _linear(self) -> Floats:
         encoding = Encoder(self.training).straight()

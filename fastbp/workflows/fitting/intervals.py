@@ -1,6 +1,7 @@
 """How far a mean over the test rows may lie from the mean over all rows that could come."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,13 +14,17 @@ TIME_BLOCKS = 6
 Interval = tuple[float, float]
 
 
-def clusters(rows: Rows) -> np.ndarray:
-    """A number for each row. Related rows share one, since they say little more than one."""
+def widest(rows: Rows, interval: Callable[[np.ndarray], Interval]) -> Interval:
+    """`interval` takes clusters: a number for each row, which related rows share.
+
+    Such rows say little more than one. They may be related by their group, or by their time.
+    """
+    found = [interval(np.arange(len(rows)) if rows.groups is None else rows.groups)]
     if rows.times is not None:
         ranks = np.searchsorted(np.sort(rows.times), rows.times)
         if len(np.unique(blocks := ranks * TIME_BLOCKS // len(rows))) > 2:
-            return blocks
-    return np.arange(len(rows)) if rows.groups is None else rows.groups
+            found.append(interval(blocks))
+    return min(low for low, _ in found), max(high for _, high in found)
 
 
 def of_mean_loss(losses: Floats, clusters: np.ndarray, others: Floats | None = None) -> Interval:

@@ -12,9 +12,9 @@ import numpy as np
 
 from fastbp.base.phrases import quoted
 from fastbp.base.samples import Floats
-from fastbp.model.columns import DATE_NAME, ID_NAME
+from fastbp.model.columns import DATE_NAME, ID_NAME, ROW_NAME
 from fastbp.model.ensemble.fields import Field
-from fastbp.workflows.fitting import splitting
+from fastbp.workflows.fitting import drift, splitting
 from fastbp.workflows.fitting.rows import Rows
 
 # Names that mean an individual, of whom the next one will be new.
@@ -23,11 +23,13 @@ _INDIVIDUAL = re.compile(
     r"|animal|specimen|speaker|session|serial|batch|lot)[ _.-]?(id|no\.?|nr\.?|num|number|code|#)?",
     re.IGNORECASE,
 )
+_BIRTH = re.compile(r"birth|\bborn|(?<![a-z])dob(?![a-z])", re.IGNORECASE)
 FEWEST_IDS, FEWEST_INDIVIDUALS = 20, 8  # with fewer different values, they are categories
 ROWS_A_CATEGORY = 3  # on average; an id with fewer cannot be learned
 NEARLY_EQUAL = 0.1  # the share of an input's variance that may lie within the groups
 FEWEST_TIMES = 5
 LONG_SERIES = 30  # rows an id. Such series, as of shops, are there to be continued in time.
+MOSTLY_KNOWN = 0.8  # the share of the latest rows that must continue an earlier series
 
 
 class Key(NamedTuple):
@@ -54,34 +56,50 @@ def relate(
     if random and (group or time):
         raise ValueError("a random split cannot also go by a group or a time; choose one")
     ids = [c for c, field in enumerate(rows.fields) if field.name not in inputs and _is_id(rows, c)]
-    if not (random or group or time):
-        group, time = _find_keys(rows, ids)
+    are_chosen, series = bool(random or group or time), None
+    if not are_chosen:
+        group, time = _find_group(rows, ids), _find_time(rows)
+        if group and time and _are_series(rows, group, time):
+            series, group = group, None
     rows, columns, notes = _without_ids(rows, ids, group, inputs)
 
     if time and len(np.unique(time.values[~np.isnan(time.values)])) < 3:
         raise ValueError(f"{quoted(time.name)} needs at least 3 different times to split by")
     groups = None if random else equal_rows(rows)
-    description = "at random" + ", with equal rows kept together" * (groups is not None)
+    clauses = []
     if group:
         groups = _joined(_numbered(group.values), groups)
         if (count := len(np.unique(groups))) < 3:
             raise ValueError(f"{quoted(group.name)} needs at least 3 different values to split by")
-        description = f"by {quoted(group.name)}, so that each of its {count:,} groups stays whole"
+        clauses.append(f"by {quoted(group.name)}, so that each of its {count:,} groups stays whole")
     rows = replace(rows, groups=groups, times=time.values if time else None)
     if time and not splitting.can_hold_out_the_latest(rows):
-        notes.append(f"too many rows or groups end at one {quoted(time.name)} to split by that")
+        notes.append(f"too many rows have the same {quoted(time.name)} to split by that")
         rows, time = replace(rows, times=None), None
+    if time and group and splitting.loses_rows(rows):
+        if are_chosen or drift.is_shared(rows):
+            clauses = [f"by {quoted(group.name)}, so that no group is in both sets"]
+        else:
+            clauses.append(
+                f"not in time, since the target shows no change with {quoted(time.name)}"
+            )
+            rows, time = replace(rows, times=None), None
     if time:
-        latest = f"holding out the latest by {quoted(time.name)}"
-        description = f"{description}, {latest}" if group else f"in time, {latest}"
+        clauses.append(f"in time, holding out the latest by {quoted(time.name)}")
+    if time and series:
+        clauses.append(f"not by {quoted(series.name)}, so the error is not that of a new one")
+    at_random = "at random" + ", with equal rows kept together" * (groups is not None)
     method = "time" if time else "group" if group else "random"
-    return Relation(rows, columns, method, description, notes)
+    return Relation(rows, columns, method, ", and ".join(clauses) or at_random, notes)
 
 
 def _is_id(rows: Rows, c: int) -> bool:
     field = rows.fields[c]
-    if not (ID_NAME.fullmatch(field.name) or _INDIVIDUAL.fullmatch(field.name)):
-        return len(field.categories) >= FEWEST_IDS and _names_nearly_equal_rows(rows, c)
+    counts_rows = ROW_NAME.fullmatch(field.name) and _count(rows.x[:, c]) == len(rows)
+    if not (counts_rows or ID_NAME.fullmatch(field.name) or _INDIVIDUAL.fullmatch(field.name)):
+        if len(field.categories) < FEWEST_IDS:
+            return False
+        return len(field.categories) > 0.9 * len(rows) or _names_nearly_equal_rows(rows, c)
     return not field.date_order and not (rows.x[:, c] % 1 > 0).any()
 
 
@@ -97,7 +115,7 @@ def _names_nearly_equal_rows(rows: Rows, c: int) -> bool:
     return len(within) > 1 and bool(np.quantile(within, 0.75) < NEARLY_EQUAL)
 
 
-def _find_keys(rows: Rows, ids: list[int]) -> tuple[Key | None, Key | None]:
+def _find_group(rows: Rows, ids: list[int]) -> Key | None:
     candidates = []
     for c in ids:
         name, count = rows.fields[c].name, _numbered(rows.x[:, c]).max() + 1
@@ -105,20 +123,26 @@ def _find_keys(rows: Rows, ids: list[int]) -> tuple[Key | None, Key | None]:
         if (FEWEST_INDIVIDUALS if is_individual else FEWEST_IDS) <= count < len(rows):
             is_rarely_repeated = count > 0.9 * len(rows)
             candidates.append((is_rarely_repeated, not is_individual, count, c))
-    time = _find_time(rows)
     if not candidates:
-        return None, time
-    _, is_no_individual, count, c = min(candidates)
-    if time and is_no_individual and len(rows) >= LONG_SERIES * count:
-        return None, time
-    return Key(rows.fields[c].name, rows.x[:, c]), time
+        return None
+    c = min(candidates)[-1]
+    return Key(rows.fields[c].name, rows.x[:, c])
+
+
+def _are_series(rows: Rows, group: Key, time: Key) -> bool:
+    """Whether the groups are long series that go on into the latest rows, as shops' sales do."""
+    if _INDIVIDUAL.fullmatch(group.name) or len(rows) < LONG_SERIES * _count(group.values):
+        return False
+    related = replace(rows, groups=_numbered(group.values), times=time.values)
+    return splitting.known_share(related) >= MOSTLY_KNOWN
 
 
 def _find_time(rows: Rows) -> Key | None:
-    """Of several columns of dates, the one that reaches latest: a visit's, and not a birth's."""
+    """Of several columns of dates, the one that reaches latest: a visit's, and never a birth's."""
     found = []
     for c, field in enumerate(rows.fields):
-        if field.categories or not (field.date_order or DATE_NAME.fullmatch(field.name)):
+        are_dates = field.date_order or (DATE_NAME.fullmatch(field.name) and not field.categories)
+        if not are_dates or _BIRTH.search(field.name):
             continue
         known = rows.x[:, c][~np.isnan(rows.x[:, c])]
         is_filled = 2 * len(known) > len(rows) and len(np.unique(known)) >= FEWEST_TIMES

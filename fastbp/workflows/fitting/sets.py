@@ -13,7 +13,7 @@ from fastbp.tables import inputs as tables
 from fastbp.tables.sentinels import refuse_sentinels
 from fastbp.workflows.fitting import splitting
 from fastbp.workflows.fitting.relations import Relation
-from fastbp.workflows.fitting.rows import Rows
+from fastbp.workflows.fitting.rows import Index, Rows
 from fastbp.workflows.fitting.task import why_classes
 
 
@@ -29,10 +29,13 @@ class TableSets:
     keys: dict[Field, Floats]  # for the test rows, what they were split by if that is no input
     memory: dict[str, Any]  # how the table was written
     notes: list[str]
+    # Rows in neither set: "earlier" ones of the test groups, and "later" ones of the other groups.
+    between: dict[str, Rows]
 
     @property
     def row_count(self) -> int:
-        return len(self.training) + len(self.validation or ()) + len(self.test) * self.is_held_out
+        sets = [self.training, self.validation or (), *self.between.values()]
+        return sum(map(len, sets)) + len(self.test) * self.is_held_out
 
     @classmethod
     def split(
@@ -44,14 +47,25 @@ class TableSets:
         if test:
             method, description = "file", "by the files"
             return cls(
-                name, rows, validation, test, True, method, description, {}, read.memory, notes
+                name, rows, validation, test, True, method, description, {}, read.memory, notes, {}
             )
         kept, held_out = splitting.test_split(rows, seed)
         keys = {field: values[held_out] for field, values in keys.items()}
         return cls(
             name, rows.take(kept), validation, rows.take(held_out), len(kept) < len(rows),
             relation.method, relation.description, keys, read.memory, notes,
+            _between(rows, kept, held_out),
         )  # fmt: skip
+
+
+def _between(rows: Rows, kept: Index, held_out: Index) -> dict[str, Rows]:
+    if rows.groups is None:
+        return {}
+    spare = np.ones(len(rows), bool)
+    spare[kept] = spare[held_out] = False
+    of_test_groups = np.isin(rows.groups, rows.groups[held_out])
+    found = {"earlier": spare & of_test_groups, "later": spare & ~of_test_groups}
+    return {name: rows.take(which) for name, which in found.items() if which.any()}
 
 
 def usable_rows(read: tables.Rows) -> tuple[Rows, np.ndarray]:

@@ -9,10 +9,15 @@ from fastbp.workflows.fitting.rows import Index, Rows
 
 TEST_SHARE = 0.15
 FEWEST_ROWS = randomness.FEWEST_ROWS_TO_SPLIT
+# Where groups run through the whole time, those that are held out take this share of the earlier
+# rows with them.
+SHARE_OF_GROUPS = 0.25
 _TEST, _VALIDATION, _FOLDS = range(3)  # each has a random stream of its own
 
 
 class Split(NamedTuple):
+    """A row is in neither set if it shares its group with one, and its time with the other."""
+
     training: Index
     held_out: Index
 
@@ -26,8 +31,20 @@ def validation_split(rows: Rows, share: float, seed: int) -> Split:
 
 
 def can_hold_out_the_latest(rows: Rows) -> bool:
-    """It cannot if all groups end at about the same time."""
-    return len(rows) < FEWEST_ROWS or _latest(rows, TEST_SHARE) is not None
+    return len(rows) < FEWEST_ROWS or _in_time(rows, TEST_SHARE, 0, _TEST) is not None
+
+
+def loses_rows(rows: Rows) -> bool:
+    """Whether the test split must leave some rows in neither set."""
+    return sum(map(len, test_split(rows, 0))) < len(rows)
+
+
+def known_share(rows: Rows) -> float:
+    """The share of the latest rows whose group has earlier rows too."""
+    late = _latest(rows, TEST_SHARE)
+    if late is None or rows.groups is None:
+        return 0.0
+    return float(np.isin(rows.groups[late], rows.groups[~late]).mean())
 
 
 def folds(rows: Rows, count: int, seed: int) -> list[Split]:
@@ -42,8 +59,8 @@ def _hold_out(rows: Rows, share: float, seed: int, purpose: int) -> Split:
     everything = np.arange(len(rows))
     if len(rows) < FEWEST_ROWS:
         return Split(everything, everything)
-    if rows.times is not None and (held := _latest(rows, share)) is not None:
-        return _split(held)
+    if rows.times is not None and (split := _in_time(rows, share, seed, purpose)):
+        return split
     turns = _dealing_order(rows, seed, purpose)
     if not (groups := turns.max() + 1) > 1:
         return Split(everything, everything)
@@ -51,16 +68,29 @@ def _hold_out(rows: Rows, share: float, seed: int, purpose: int) -> Split:
     return _split(np.isin(turns, ((np.arange(wanted) + 0.5) * groups / wanted).astype(int)))
 
 
+def _in_time(rows: Rows, share: float, seed: int, purpose: int) -> Split | None:
+    """Training ends before the latest rows begin, and no group is on both sides."""
+    late = _latest(rows, share)
+    if late is None or rows.groups is None:
+        return None if late is None else _split(late)
+    groups = np.unique(rows.groups, return_inverse=True)[1]
+    if (reaches_late := np.isin(groups, groups[late])).sum() <= 1.25 * late.sum():
+        return _split(reaches_late)  # the groups follow one another, so few of these rows are early
+    earlier_rows = np.bincount(groups, ~late) / (~late).sum()  # each group's share of them
+    candidates = np.unique(groups[late & (earlier_rows[groups] <= 0.5)])
+    if not len(candidates):
+        return None
+    candidates = candidates[_random_order(len(candidates), rows, seed, purpose)]
+    count = np.searchsorted(np.cumsum(earlier_rows[candidates]), SHARE_OF_GROUPS, side="right")
+    held = np.isin(groups, candidates[: max(1, int(count))])
+    return Split(np.flatnonzero(~held & ~late), np.flatnonzero(held & late))
+
+
 def _latest(rows: Rows, share: float) -> np.ndarray | None:
-    """The latest rows, or whole groups. None if the times do not tell them apart."""
+    """Which rows are the latest. None if the times do not tell them apart."""
     assert rows.times is not None
     known = ~np.isnan(rows.times)
     times = np.where(known, rows.times, rows.times[known].min(initial=np.inf))
-    if rows.groups is not None:
-        groups = np.unique(rows.groups, return_inverse=True)[1]
-        latest = np.full(groups.max() + 1, -np.inf)
-        np.maximum.at(latest, groups, times)
-        times = latest[groups]
     distinct, counts = np.unique(times, return_counts=True)
     later = 1 - np.cumsum(counts[:-1]) / len(rows)  # the share of rows after each time
     if not len(later):
@@ -77,13 +107,17 @@ def _dealing_order(rows: Rows, seed: int, purpose: int) -> np.ndarray:
     first, groups = (np.arange(len(rows)),) * 2
     if rows.groups is not None:
         _, first, groups = np.unique(rows.groups, return_index=True, return_inverse=True)
-    bits = randomness.stream(randomness.Purpose.SPLIT, seed, len(rows), purpose)
-    order = randomness.permutation(bits, len(first))
+    order = _random_order(len(first), rows, seed, purpose)
     if rows.classes:
         order = order[np.argsort(rows.t[first[order], 0], kind="stable")]
     turns = np.empty(len(order), int)
     turns[order] = np.arange(len(order))
     return turns[groups]
+
+
+def _random_order(count: int, rows: Rows, seed: int, purpose: int) -> np.ndarray:
+    bits = randomness.stream(randomness.Purpose.SPLIT, seed, len(rows), purpose)
+    return randomness.permutation(bits, count)
 
 
 def _split(held: np.ndarray) -> Split:
