@@ -149,7 +149,7 @@ def test_subtotals_are_told_by_their_sums(read):
     text = "".join(written("north,{a},{b},{y}\nTotal,SUMS", rows) for rows in groups)
     data = training_data(read("region,a,b,y\n" + text))
     assert numbers(data) == [[1, *row] for rows in groups for row in rows]
-    assert "a total of other rows is on lines 6, 12, 19" in notes(data)
+    assert "a total or mean of other rows is on lines 6, 12, 19" in notes(data)
 
 
 @pytest.mark.parametrize(
@@ -169,6 +169,21 @@ def test_rows_that_only_resemble_other_text_are_data(read, text):
 def test_a_sum_in_one_column_makes_a_total_only_with_such_a_label(read, label, rows):
     text = "state,count,rate\n" + "".join(f"S{k},{k},{k % 7}.5\n" for k in range(30))
     assert len(training_data(read(f"{text}{label},435,3.4\n")).samples.t) == rows
+
+
+@pytest.mark.parametrize("digits", [1, 4, 17])
+def test_an_unlabelled_last_row_of_means_is_no_data(read, digits):
+    rows = np.random.default_rng(digits).normal(50, 9, (30, 3)).round(1)
+    text = "a,b,y\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)
+    data = training_data(read(text + ",".join(map(str, rows.mean(axis=0).round(digits)))))
+    assert numbers(data) == rows.tolist() and "mean of other rows is on line 32" in notes(data)
+
+
+def test_a_last_row_in_the_middle_of_the_others_is_data(read):
+    centre_point = "a,b,y\n-1,-1,4.1\n-1,1,6.2\n1,-1,5.3\n1,1,8.4\n0,0,6.3\n"
+    assert len(training_data(read(centre_point)).samples.t) == 5
+    ratings = "a,y\n" + "1,2\n2,1\n4,5\n5,4\n" * 9 + "3,3\n"
+    assert len(training_data(read(ratings)).samples.t) == 37
 
 
 def test_rows_of_text_are_a_table_with_few_numbers_or_none(read):

@@ -65,7 +65,9 @@ class Rows:
             causes[f"{quoted(name)} is missing"] = np.isnan(values)
         amounts = [self.table.numbers(k).values for k in self.numeric]
         if amounts:
-            causes["a total of other rows is"] = total_rows(self.table, amounts[:-1], amounts[-1])
+            causes["a total or mean of other rows is"] = total_rows(
+                self.table, amounts[:-1], amounts[-1]
+            )
         causes = {cause: rows for cause, rows in causes.items() if rows.any()}
         keep = ~any_of(causes, len(self.x))
         if not keep.any():

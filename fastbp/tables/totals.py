@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,7 @@ TOTAL = re.compile(
 _STATISTIC = re.compile(r"(min|max|minimum|maximum|count|n|sd|se|sem|range)\.?:?", re.IGNORECASE)
 _MENTIONS_TOTAL = re.compile(r"total|\bsum|\ball\b|gesamt|ergebnis", re.IGNORECASE)
 TOLERANCE = 2e-3  # a total may be that of unrounded numbers
+CHANCE = 1e-3  # that a row of data lies as near all the means as a row that is taken for them
 
 
 def summary_rows(rows: list[Row], all_rows: list[Row]) -> list[Row]:
@@ -35,10 +36,11 @@ def summary_rows(rows: list[Row], all_rows: list[Row]) -> list[Row]:
     return [row for row in found if uses[labels[row]] - (labels[row] in in_header) <= 1]
 
 
-def total_rows(table: Table, inputs: Iterable[Floats], t: Floats) -> NDArray[np.bool_]:
-    """The rows whose numbers show them to be totals or subtotals."""
+def total_rows(table: Table, inputs: Sequence[Floats], t: Floats) -> NDArray[np.bool_]:
+    """The rows whose numbers show them to be totals, subtotals or means."""
     found = np.zeros(len(t), bool)
     found[_grand_total_rows(table, [*inputs, t])] = True
+    found[-1] |= _ends_with_means([*inputs, t])
     for cells in table.cells:
         if cells.values is None and _MENTIONS_TOTAL.search(" ".join(cells.sample)):
             texts, codes = cells.distinct
@@ -72,6 +74,23 @@ def _grand_total_rows(table: Table, columns: list[Floats]) -> list[int]:
         if sums > 1 or (sums and any(map(_MENTIONS_TOTAL.search, labels))):
             return [row]
     return []
+
+
+def _ends_with_means(columns: list[Floats]) -> bool:
+    """Whether each number in the last row is the mean of those above it, to its last digit."""
+    chance = 1.0
+    for values in columns:
+        last, others = float(values[-1]), values[:-1][~np.isnan(values[:-1])]
+        if np.isnan(last) or len(others) < 4:
+            continue
+        step = 10.0 ** -next((digits for digits in range(9) if round(last, digits) == last), 9)
+        with np.errstate(all="ignore"):
+            if not abs(last - others.mean()) <= 0.501 * step + 1e-12 * abs(last):
+                return False
+            # Where values crowd round their mean, or repeat it, the rows above show that.
+            near = np.mean(np.abs(others - last) <= step / 2)
+            chance *= min(1.0, max(near, step / (2.5 * others.std())))
+    return chance < CHANCE
 
 
 def _is_sum_of_the_others(values: Floats, row: int) -> bool:
