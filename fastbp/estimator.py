@@ -1,6 +1,7 @@
 """fastbp as a scikit-learn regressor and classifier. They need the extra `sklearn`."""
 
 from concurrent.futures import Executor
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,11 +9,11 @@ from numpy.typing import ArrayLike
 
 from fastbp.base import checks
 from fastbp.base.errors import import_extra, warn
-from fastbp.base.phrases import counted, listed
+from fastbp.base.phrases import counted, listed, listed_in_quotes
 from fastbp.base.samples import Floats, as_weights, refuse_masked
-from fastbp.model import frames
+from fastbp.model import cells, frames
 from fastbp.model.ensemble import user_data
-from fastbp.model.ensemble.fields import Field
+from fastbp.model.ensemble.fields import UNSEEN, Field
 from fastbp.model.ensemble.table_model import TableModel
 from fastbp.model.network import Network
 from fastbp.model.targets import as_labels
@@ -27,6 +28,8 @@ from sklearn.utils.multiclass import check_classification_targets  # noqa: E402
 
 __all__ = ["BackpropClassifier", "BackpropRegressor"]
 
+ROWS_TO_SCALE_BY = 10
+
 
 class _Backprop(BaseEstimator):
     model_: TableModel
@@ -34,6 +37,7 @@ class _Backprop(BaseEstimator):
     loss_curve_: list[float]
     loss_epochs_: list[float]
     _runs: Any  # what `partial_fit` goes on from
+    _too_few: fitting.Rows | None
 
     def __init__(
         self,
@@ -107,18 +111,31 @@ class _Backprop(BaseEstimator):
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None, classes: Any
     ) -> Self:
         if not hasattr(self, "model_"):
-            rows = self._first_rows(X, y, sample_weight, classes)
-            relation = relations.relate(rows, random=True, inputs=_names(rows))
-            self._keep(found := continuing.begin(relation.rows, self._settings()), relation)
-            self._runs = found.runs
-            return self
+            return self._begin(self._first_rows(X, y, sample_weight, classes))
         rows = self._rows(self.model_.columns, self._matrix(X), y, sample_weight)
+        if new := [f.name for f, x in zip(rows.fields, rows.x.T, strict=True) if _has_unseen(f, x)]:
+            warn(f"partial_fit cannot learn the new categories of {listed_in_quotes(new)}; fit can")
+        if self._too_few:
+            return self._begin(self._too_few.followed_by(rows))
         more = continuing.go_on(self.model_, self._runs, rows, self._settings())
         is_plain = self.network_ is not self.model_
         self.model_, self._runs = more.model, more.runs
         self.network_ = more.runs[0][0].last if is_plain else more.model
         self.loss_curve_.append(float(more.runs[0][0].train_loss[-1]))
         self.loss_epochs_.append(self.loss_epochs_[-1] + 1)
+        return self
+
+    def _begin(self, rows: fitting.Rows) -> Self:
+        """A few rows cannot settle the scaling, so they are kept, to begin anew with the next."""
+        rows = replace(rows, weight=np.ones(len(rows))) if rows.weight is None else rows
+        curve = self.loss_curve_ if hasattr(self, "model_") else []
+        relation = relations.relate(rows, random=True, inputs=_names(rows))
+        self._keep(found := continuing.begin(relation.rows, self._settings()), relation)
+        self._runs = found.runs
+        if len(rows) < ROWS_TO_SCALE_BY:
+            self._too_few = rows.recoded(self.model_.columns).take(np.arange(len(rows)))  # a copy
+        self.loss_curve_ = [*curve, self.loss_curve_[-1]]
+        self.loss_epochs_ = list(range(1, len(self.loss_curve_) + 1))
         return self
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -149,9 +166,9 @@ class _Backprop(BaseEstimator):
         """scikit-learn checks the shape and the names. The cells are ours to read."""
         refuse_masked(X, "X")
         if not (frames.is_frame(X) and len(X.shape) == 2 and all(X.shape)):
-            cells = np.array(X, object) if isinstance(X, list | tuple) else X
+            given = np.array(X, object) if isinstance(X, list | tuple) else X
             X = validation.check_array(
-                cells, accept_sparse=True, dtype=None, ensure_all_finite=False, estimator=self
+                given, accept_sparse=True, dtype=None, ensure_all_finite=False, estimator=self
             )
         return validation.validate_data(self, X, reset=first, skip_check_array=True)
 
@@ -192,7 +209,7 @@ class _Backprop(BaseEstimator):
         if groups is not None:
             labels = validation.column_or_1d(np.asarray(groups, object))
             validation.check_consistent_length(rows.x, labels)
-            group = Key("groups", user_data.as_codes(labels))
+            group = Key("groups", cells.as_codes(labels))
         if self.time is not None:
             names = [field.name for field in rows.fields]
             c = names.index(self.time) if self.time in names else self.time
@@ -205,7 +222,7 @@ class _Backprop(BaseEstimator):
     def _keep(self, found: fitting.Fit, relation: relations.Relation) -> Self:
         self.model_, self.network_, self.settings_ = found.model, found.saved, found.settings
         self.split_, self._columns = relation.description, relation.columns
-        self._runs = None
+        self._runs = self._too_few = None
         trained = found.curve.epochs > 0
         self.loss_curve_ = found.curve.train_loss[trained].tolist()
         self.loss_epochs_ = found.curve.epochs[trained].tolist()
@@ -288,10 +305,16 @@ class BackpropClassifier(ClassifierMixin, _Backprop):
 
 
 def _labels(y: Any, warn: bool) -> np.ndarray:
+    # Through NumPy, pandas' nullable whole numbers and booleans stay what they are.
+    y = np.asarray(y) if hasattr(y, "iloc") else y
     labels = validation.check_array(y, dtype=None, ensure_2d=False, input_name="y")
     labels = validation.column_or_1d(labels, warn=warn)
     check_classification_targets(labels)
     return labels
+
+
+def _has_unseen(field: Field, values: Floats) -> bool:
+    return bool(field.categories) and UNSEEN in values
 
 
 def _names(rows: fitting.Rows) -> frozenset[str]:

@@ -179,3 +179,41 @@ def test_a_masked_target_is_refused(kind):
     x, t = np.random.default_rng(0).normal(size=(30, 2)), np.arange(30) % 3
     with pytest.raises(ValueError, match="masked"):
         kind().fit(x, np.ma.masked_equal(t, 2))
+
+
+def test_partial_fit_learns_from_one_row_at_a_time():
+    x, t, model = X * 100 + 500, T * 1000, BackpropRegressor()
+    for row in range(300):
+        model.partial_fit(x[[row]], t[[row]])
+    assert model.score(x[300:], t[300:]) > 0.5
+    assert model.loss_epochs_ == list(range(1, 301))
+
+
+def test_partial_fit_names_the_categories_that_it_cannot_learn():
+    frame = pandas.DataFrame({"x": X[:, 0], "kind": "a"})
+    model = BackpropRegressor().partial_fit(frame, T)
+    with pytest.warns(fastbp.FastbpWarning, match="new categories of 'kind'"):
+        model.partial_fit(frame.assign(kind="b"), T)
+
+
+@pytest.mark.parametrize("written", ["{:.1f}%", "${:,.2f}", "{:.0f},5", "{:.1f} kg"])
+def test_amounts_written_as_text_are_not_taken_for_categories(written):
+    frame = pandas.DataFrame({"cost": [written.format(value) for value in 3000 * X[:, 0]]})
+    with pytest.raises(ValueError, match="'cost' holds numbers, but also"):
+        BackpropRegressor(**ONE).fit(frame, T)
+
+
+def test_row_numbers_and_names_are_left_out_as_on_the_command_line():
+    frame = pandas.DataFrame({"Unnamed: 0": T.argsort().argsort(), "a": X[:, 0]})
+    frame["name"] = [f"person {n}" for n in range(len(T))]
+    assert [column.name for column in BackpropRegressor(**ONE).fit(frame, T).model_.columns] == [
+        "a"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("labels", "dtype"), [([False, True], "boolean"), ([7, 2**60 + 1], "Int64")]
+)
+def test_nullable_labels_come_back_as_they_were(labels, dtype):
+    model = BackpropClassifier(**ONE).fit(X, pandas.Series(labels * 200, dtype=dtype))
+    assert list(map(repr, model.classes_.tolist())) == list(map(repr, labels))

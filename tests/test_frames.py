@@ -52,6 +52,11 @@ def test_categories_and_gaps():
         np.testing.assert_array_equal(frame_inputs(same, columns), expected)
 
 
+def test_truth_values_beside_gaps_are_numbers():
+    frame = pd.DataFrame({"a": pd.array([True, None, False], "boolean")})
+    np.testing.assert_array_equal(frame_inputs(frame, [Column("a")]), [[1], [NAN], [0]])
+
+
 @pytest.mark.parametrize(
     ("frame", "columns", "message"),
     [

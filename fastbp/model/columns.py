@@ -9,10 +9,6 @@ from decimal import Decimal
 from itertools import accumulate, pairwise
 from typing import Any
 
-import numpy as np
-
-from fastbp.base.samples import Floats
-
 _CONTROLS = {*map(chr, [*range(0x20), *range(0x7F, 0xA0)]), "\u200b", "\ufeff"} - set("\t\n\r")
 INVISIBLE = {ord(control): " " if control.isspace() else None for control in _CONTROLS}
 # fastbp's CSV files have these apostrophes so that a spreadsheet keeps text as text.
@@ -115,12 +111,3 @@ def find_columns(wanted: Sequence[str], header: Sequence[str], owner: str) -> di
                 )
             found[k] = position
     return found
-
-
-def one_hot(texts: Sequence[str], column: Column) -> Floats:
-    """A row of 0/1 inputs for each text. It is all NaN for "" and for an unseen category."""
-    known = Vocabulary(column.categories)
-    found = np.array([known.find(text) if text else None for text in texts], float)  # None is NaN
-    inputs = (found[:, None] == np.arange(len(column.categories))).astype(float)
-    inputs[np.isnan(found)] = np.nan
-    return inputs

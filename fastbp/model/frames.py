@@ -5,22 +5,16 @@ pandas and Polars frames are used through their own methods, so neither library 
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from fastbp.base import limits
 from fastbp.base.phrases import listed_in_quotes
-from fastbp.base.samples import Floats, as_floats
-from fastbp.model.columns import (
-    Column,
-    find_columns,
-    input_spans,
-    numbered_columns,
-    one_hot,
-    tidied,
-)
+from fastbp.base.samples import Floats
+from fastbp.model import cells
+from fastbp.model.columns import Column, find_columns, input_spans, numbered_columns, tidied
+from fastbp.model.ensemble.fields import as_fields
 
 
 def is_frame(x: object) -> bool:
@@ -48,14 +42,11 @@ def frame_inputs(frame: Any, columns: Sequence[Column], marks: Sequence[str] = (
     (frame, positions), spans = matched(frame, columns), input_spans(columns)
     limits.require_memory("the DataFrame, as numbers,", 8 * len(frame) * spans[-1].stop)
     x = np.empty((len(frame), spans[-1].stop))
-    for column, position, span in zip(columns, positions, spans, strict=True):
-        values = unmarked(column_values(frame, position), marks)
-        if column.categories:
-            texts = ["" if value is None or value != value else str(value) for value in values]
-            distinct, codes = np.unique(np.array(texts, object), return_inverse=True)
-            x[:, span] = one_hot(distinct.tolist(), column)[codes]
-        else:
-            x[:, span.start] = as_floats(values, f"the column {column.name!r}", finite=False)
+    for field, position, span in zip(as_fields(columns), positions, spans, strict=True):
+        values = cells.read(field, column_values(frame, position), marks)[:, None]
+        if field.categories:
+            values = np.where(values >= 0, values == np.arange(len(field.categories)), np.nan)
+        x[:, span] = values
     return x
 
 
@@ -107,17 +98,3 @@ def column_values(frame: Any, position: int) -> np.ndarray:
     series = frame.iloc[:, position]
     values = series.to_numpy()
     return series.to_numpy(object, na_value=None) if values.dtype == object else values
-
-
-def unmarked(values: np.ndarray, marks: Sequence[str]) -> np.ndarray:
-    """A column's values, with a gap in place of each of the `marks`, such as -999."""
-    if not marks or values.dtype.kind not in "iufO":
-        return values
-    numbers = []
-    for mark in marks:
-        with suppress(ValueError):
-            numbers.append(float(mark))
-    if values.dtype.kind != "O":
-        return np.where(np.isin(values, numbers), np.nan, values)
-    marked = [*marks, *numbers]
-    return np.array([None if value in marked else value for value in values.tolist()], object)
