@@ -1,11 +1,13 @@
 """No row that a loss is measured on, or a choice made by, is also trained on."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import fastbp
 from fastbp.base.samples import Samples
-from fastbp.workflows import problems
+from fastbp.cli import study
 
 
 def numbered(D):
@@ -17,12 +19,19 @@ def assert_partition(D, *sets):
     assert all((t == -x[:, 0]).all() and len(t) for x, t in sets)
 
 
-@pytest.mark.parametrize("D", [20, 101, 1000])
-@pytest.mark.parametrize("seed", range(3))
-def test_a_tables_three_sets(D, seed):
-    problem = problems.table("table", numbered(D), seed=seed)
-    assert_partition(D, problem.training, problem.validation, problem.test)
-    assert len(problem.test.t) == len(problem.validation.t) == round(0.15 * D)
+def test_the_study_gets_a_table_as_run_does(fastbp_command, monkeypatch):
+    def stop(problem, *options, **network):
+        studied.append(problem)
+        raise ValueError
+
+    studied = []
+    monkeypatch.setattr(study.study, "measure", stop)
+    rows = (f"{n},{n // 5},{n % 3 or ''},{-n}\n" for n in range(100))
+    Path("t.csv").write_text("n,patient,gappy,y\n" + "".join(rows))
+    fastbp_command("study t.csv", status=2)
+    sets = [(x, t[:, 0]) for x, t in studied[0].sets.values()]
+    assert_partition(100, *sets)
+    assert sum(len(set(x[:, 0] // 5)) for x, _ in sets) == 20
 
 
 @pytest.mark.parametrize("D", [10, 57])

@@ -71,7 +71,7 @@ def test_the_command_on_a_table(fastbp_command):
     np.savetxt("t.csv", np.column_stack(smooth_data(60, 2)), delimiter=",")
     result = fastbp_command("study t.csv --hidden 5 --batch-sizes 1,8,full --seconds 1 --json")
     assert {name: list(times) for name, times in result["ns_per_sample"].items()} == dict.fromkeys(
-        CONTENDERS, ["1", "8", "42"]
+        CONTENDERS, ["1", "8", "41"]
     )
     assert len(list(Path(result["out"]).glob("*.png"))) == 5
     rows = list(csv.DictReader(Path(result["out"], "study.csv").read_text().splitlines()))

@@ -9,10 +9,10 @@ from fastbp.cli.parsing import batch_size, list_of, one_or_several, widths
 from fastbp.reporting.wording import typed_value
 from fastbp.training.defaults import resolve_search
 from fastbp.training.settings import CHOICES
+from fastbp.workflows.fitting.own_defaults import preset as table_preset
 from fastbp.workflows.problems.multiplication import preset as multiplication_preset
 from fastbp.workflows.problems.shapes import preset as shapes_preset
 from fastbp.workflows.problems.sine import preset as sine_preset
-from fastbp.workflows.problems.table import preset as table_preset
 from fastbp.workflows.problems.xor import PRESET as XOR_PRESET
 
 # Where a text names no default, the presets are asked for it.

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from fastbp import tables
 from fastbp.base.files import write_bytes, write_text
-from fastbp.cli import folder
+from fastbp.cli import folder, table_sets
 from fastbp.cli.console import note, progress_bar, say, say_table
 from fastbp.cli.parsing import add_json_option, batch_size, list_of, widths
-from fastbp.cli.problem_options import add_problem_options, chosen_problem
+from fastbp.cli.problem_options import add_problem_options, built_in, names_a_table
 from fastbp.cli.setting_options import READING
 from fastbp.workflows import study
+from fastbp.workflows.fitting import own_network
 from fastbp.workflows.study.results import CONTENDERS, CSV_HEADER, Study
 
 RESULTS = (
@@ -49,11 +50,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    problem = chosen_problem(arguments)
+    network = {name: vars(arguments)[name] for name in NETWORK}
+    if names_a_table(arguments):
+        sets = table_sets.read(arguments, network)
+        for text in sets.notes:
+            note(text)
+        problem = own_network.as_problem(sets, arguments.output, arguments.seed)
+    else:
+        problem = built_in(arguments)
     with folder.claim(arguments.out, "study") as out:
         with progress_bar("measuring") as progress:
             options = arguments.hidden, arguments.batch_sizes, arguments.seconds, arguments.seed
-            network = {name: vars(arguments)[name] for name in NETWORK}
             found = study.measure(problem, *options, progress, **network)
         if found.D < len(problem.training.t):
             note(f"used {found.D:,} of the {len(problem.training.t):,} training rows")

@@ -106,5 +106,5 @@ def add_column_options(parser: argparse.ArgumentParser) -> None:
 
 
 def column_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The keyword arguments of `training_data`."""
+    """The keyword arguments of `training_rows`."""
     return {name: getattr(arguments, name) for name in ("target", "inputs", "categorical")}

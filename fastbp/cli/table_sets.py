@@ -1,12 +1,14 @@
-"""Reading the tables that `run` is given, and splitting them."""
+"""Reading the tables that `run` or `study` is given, and splitting them."""
 
 import argparse
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from fastbp import tables
 from fastbp.base.samples import Floats
-from fastbp.cli import table_options, table_problem
+from fastbp.cli import table_options
 from fastbp.model.ensemble.fields import Field
 from fastbp.tables import selection
 from fastbp.training.settings import checked
@@ -21,7 +23,7 @@ def read(arguments: argparse.Namespace, given: dict[str, Any]) -> sets.TableSets
     task = arguments.task or OUTPUT_TASKS.get(
         "linear" if given.get("optimizer") == "lm" else output
     )
-    table = table_problem.main_table(arguments)
+    table = _main_table(arguments)
     found = selection.training_rows(table, **table_options.column_options(arguments), task=task)
     unread = [text for text in found.left_out if text.endswith(selection.UNREAD_DATES)]
     if unread and not (arguments.split or arguments.time or arguments.group or arguments.test):
@@ -58,14 +60,31 @@ def read(arguments: argparse.Namespace, given: dict[str, Any]) -> sets.TableSets
         like = relation.rows
         names = [*(field.name for field in like.fields), *like.targets]
         read = tables.matching_rows(
-            table_problem.other_table(arguments, path, names, found.memory),
+            _other_table(arguments, path, names, found.memory),
             like.fields, *like.targets, classes=like.classes, require_targets=True,
         )  # fmt: skip
         more = sets.usable_rows(read)[0]
         found.notes += read.notes
         return replace(more, groups=relations.equal_rows(more))
 
+    name = "stdin" if arguments.problem == "-" else Path(arguments.problem).stem
     return sets.TableSets.split(
-        table_problem.problem_name(arguments), found, relation, other(arguments.validation),
+        name, found, relation, other(arguments.validation),
         other(arguments.test), dict(keys.values()), checked("seed", arguments.seed or 0),
     )  # fmt: skip
+
+
+def _main_table(arguments: argparse.Namespace) -> tables.Table:
+    named = [arguments.target, arguments.group, arguments.time, *(arguments.inputs or [])]
+    hints = [*filter(None, named), *(arguments.target or "").split(",")[1:]]
+    reading = table_options.reading_options(arguments)
+    return tables.read_table(arguments.problem, hints=hints, **reading)
+
+
+def _other_table(
+    arguments: argparse.Namespace, path: str, names: Sequence[str], like: dict[str, Any]
+) -> tables.Table:
+    """--lines and --sheet name a place in one particular file, so they do not apply."""
+    reading = table_options.reading_options(arguments)
+    del reading["lines"], reading["sheet"]
+    return tables.read_table(path, expected=names, like=like, **reading)

@@ -1,15 +1,11 @@
-"""The defaults for a network of one's own on a table, and a table's three sets for `study`."""
+"""The defaults for a network of one's own on a table."""
 
 import math
 
-from fastbp.base import limits, randomness
-from fastbp.base.samples import Samples
-from fastbp.model.columns import numbered_columns
+from fastbp.base import limits
 from fastbp.training.defaults import Preset, When
-from fastbp.training.settings import Axis, checked
-from fastbp.workflows.problems.problem import Goal, Problem
+from fastbp.training.settings import Axis
 
-HELD_OUT_SHARE = 0.15  # of a table's rows, for validation and again for generalization
 DESCENT = ("gd", "momentum", "adam")
 DEEP = tuple(range(2, limits.LAYERS + 1))
 BATCH_SIZE = 32
@@ -43,23 +39,3 @@ def preset(D: int = 1000, I: int = 10) -> Preset:
         When(scale=(True,)).use(lam=Axis((1e-6, 1e-5, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2))),
         When(scale=(True,), optimizer=("adam",)).use(eta=Axis((0.003, 0.01, 0.03))),
     )
-
-
-def table(
-    name: str, samples: Samples, validation: Samples | None = None, test: Samples | None = None,
-    seed: int = 0,
-) -> Problem:  # fmt: skip
-    """The sets that are not given are split off `samples`."""
-    seed, held_out = checked("seed", seed), HELD_OUT_SHARE * len(samples.t)
-    if test is None:
-        samples, test = _split_off(samples, held_out, seed, "generalization")
-    if validation is None:
-        samples, validation = _split_off(samples, held_out, seed, "validation")
-    columns = numbered_columns(samples.x.shape[1])
-    defaults = preset(*samples.x.shape)
-    return Problem(name, samples, validation, test, Goal.CLOSE_FIT, defaults, columns)
-
-
-def _split_off(samples: Samples, count: float, seed: int, purpose: str) -> tuple[Samples, Samples]:
-    kept, held_out = randomness.held_out_rows(len(samples.t), count, seed, purpose)
-    return samples.take(kept), samples.take(held_out)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fastbp.base import limits
-from fastbp.base.samples import Floats
+from fastbp.base.samples import Floats, Samples
 from fastbp.model.columns import Column, input_names
 from fastbp.model.ensemble.encoding import Encoding, Input, Rule
 from fastbp.training.sets import Sets, require_same_inputs
@@ -61,16 +61,16 @@ class Inputs:
         require_same_inputs(initial, names["columns"])
         if initial and initial.classes != names.get("classes"):
             raise ValueError(f"the initial model is for other classes: {initial.classes}")
-        held_out = validation and (*self._samples(validation, settings.output), validation.weight)
-        sets = Sets.check(*self._samples(rows, settings.output), held_out, rows.weight, "linear")
+        held_out = validation and (*self.samples(validation, settings.output), validation.weight)
+        sets = Sets.check(*self.samples(rows, settings.output), held_out, rows.weight, "linear")
         return replace(sets, names=names)
 
-    def _samples(self, rows: Rows, output: str) -> tuple[Floats, Floats]:
+    def samples(self, rows: Rows, output: str) -> Samples:
         x = rows.x
         if not self.is_plain or np.isnan(x).any() or any(f.categories for f in rows.fields):
             limits.require_memory("the table, as inputs,", 8 * len(x) * len(self.encoding))
             x = self.encoding.apply(x)
-        return x, wanted_outputs(rows, output)
+        return Samples(x, wanted_outputs(rows, output))
 
 
 def wanted_outputs(rows: Rows, output: str) -> Floats:

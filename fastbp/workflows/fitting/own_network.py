@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from fastbp.base.errors import Interrupted
+from fastbp.model.columns import numbered_columns
 from fastbp.model.ensemble import plain
 from fastbp.model.ensemble.part import Part
 from fastbp.model.ensemble.table_model import TableModel
@@ -20,10 +21,12 @@ from fastbp.training.searching import Search, run_search
 from fastbp.training.settings import Layers, SearchOptions, Settings
 from fastbp.training.single import train_each
 from fastbp.workflows.fitting import deviation, splitting
+from fastbp.workflows.fitting.own_defaults import preset
 from fastbp.workflows.fitting.own_inputs import Inputs
 from fastbp.workflows.fitting.result import ON_TRAINING_ROWS, Curve, Fit
 from fastbp.workflows.fitting.rows import Rows
-from fastbp.workflows.problems.table import preset
+from fastbp.workflows.fitting.sets import TableSets
+from fastbp.workflows.problems import Goal, Problem
 
 VALIDATION_SHARE = 0.2
 
@@ -68,6 +71,25 @@ def fit(
     final = _train_all(everything, _best_settings(found, first.averaged), lambda share: None)
     final.model.deviation = first.model.deviation
     return final
+
+
+def as_problem(sets: TableSets, output: str | None, seed: int) -> Problem:
+    """The samples that such a network would get, for the study."""
+    training, validation = sets.training, sets.validation
+    if validation is None:
+        split = splitting.validation_split(training, VALIDATION_SHARE, seed)
+        training, validation = map(training.take, split)
+    inputs = Inputs.of(training.with_seen_categories())
+    output = output or ("softmax" if training.classes else "linear")
+    first, second, third = (
+        inputs.samples(rows.recoded(inputs.rows.fields), output)
+        for rows in (training, validation, sets.test)
+    )
+    columns = numbered_columns(len(inputs.encoding))
+    own = defaults(training, len(columns))
+    return Problem(
+        sets.name, first, second, third, Goal.CLOSE_FIT, own, columns, training.targets[0]
+    )
 
 
 def defaults(rows: Rows, inputs: int) -> Preset:

@@ -7,10 +7,9 @@ from fastbp.workflows.problems.multiplication import multiplication, multiplicat
 from fastbp.workflows.problems.problem import Goal, Problem
 from fastbp.workflows.problems.shapes import circles, moons, spirals
 from fastbp.workflows.problems.sine import sine
-from fastbp.workflows.problems.table import table
 from fastbp.workflows.problems.xor import xor
 
 __all__ = [
     "Goal", "Problem", "circles", "moons", "multiplication", "multiplication_table", "sine",
-    "spirals", "table", "xor",
+    "spirals", "xor",
 ]  # fmt: skip
