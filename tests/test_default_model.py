@@ -56,6 +56,14 @@ def test_a_trend_goes_on_past_the_range_and_noise_does_not(rng):
     assert fitted.predict([[-3, 5], [14, 5], [5, 19]]) == pytest.approx([-5, 29, 11], abs=1.2)
 
 
+def test_a_late_rise_of_a_long_tailed_target_counts_once(rng):
+    x, times = rng.normal(size=(600, 2)), np.arange(600.0)
+    x[:, 1] = times >= 450  # the rows that make the choices are the first to have it
+    t = np.exp(x[:, 0] + 0.5 * x[:, 1] + rng.normal(0, 0.1, 600))
+    fitted = fitting.fit(rows(x, t, times=times), {"epochs": 60}).model
+    assert fitted.predict(x[450:]).mean() == pytest.approx(t[450:].mean(), rel=0.08)
+
+
 def test_the_deviation_follows_the_noise_and_covers_new_rows(rng):
     x = rng.uniform(size=(4000, 3))
     t = np.sin(4 * x[:, 0]) + (0.05 + 0.5 * x[:, 1]) * rng.normal(size=4000)

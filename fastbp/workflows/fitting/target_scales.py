@@ -11,6 +11,7 @@ from fastbp.model.scaling import Scaling
 from fastbp.workflows.fitting.rows import Rows
 
 LONG_TAIL = 2.5  # the top percentiles lie this many times further from the median than the bottom
+LARGEST_FALL = 0.7  # of a logarithm, in making up for its bias
 
 
 def has_long_tail(t: Floats) -> np.ndarray:
@@ -46,7 +47,10 @@ def unbiased(scale: TargetScale | None, outputs: Floats, rows: Rows) -> TargetSc
     if scale is None or scale.offset is None:
         return scale
     wanted, given = (rows.mean(t + scale.offset) for t in (rows.t, scale.to_targets(outputs)))
-    return replace(scale, shift=scale.shift + elementary.log(np.clip(wanted / given, 0.5, 20)))
+    rise = elementary.log(np.clip(wanted / given, 0.05, 20))
+    if rows.times is not None:  # that later rows lie higher or lower is news, and not a bias
+        rise -= scale.scale * rows.mean(to_outputs(scale, rows.t) - outputs)
+    return replace(scale, shift=scale.shift + np.maximum(rise, -LARGEST_FALL))
 
 
 def floor(t: Floats) -> Floats | None:
