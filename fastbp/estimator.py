@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastbp.base import checks
+from fastbp.base import checks, limits
 from fastbp.base.errors import import_extra, warn
 from fastbp.base.phrases import counted, listed, listed_in_quotes
 from fastbp.base.samples import Floats, as_weights, refuse_masked
@@ -29,6 +29,7 @@ from sklearn.utils.multiclass import check_classification_targets  # noqa: E402
 __all__ = ["BackpropClassifier", "BackpropRegressor"]
 
 ROWS_TO_SCALE_BY = 10
+COPIES_IN_FITTING = 8  # of a wide table's numbers, in its sets and encodings
 
 
 class _Backprop(BaseEstimator):
@@ -185,6 +186,9 @@ class _Backprop(BaseEstimator):
         if hasattr(self, "model_"):
             del self.model_  # should this fit fail, the old model must not answer for it
         X = self._checked(X, first=True)
+        if hasattr(X, "toarray"):
+            size = 8.0 * COPIES_IN_FITTING * X.shape[0] * X.shape[1]
+            limits.require_memory("fitting a sparse matrix, which is written out in full,", size)
         self._learn_classes(y if classes is None else classes)
         fields = user_data.find_fields(X)
         return self._rows(

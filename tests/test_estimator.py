@@ -217,3 +217,9 @@ def test_row_numbers_and_names_are_left_out_as_on_the_command_line():
 def test_nullable_labels_come_back_as_they_were(labels, dtype):
     model = BackpropClassifier(**ONE).fit(X, pandas.Series(labels * 200, dtype=dtype))
     assert list(map(repr, model.classes_.tolist())) == list(map(repr, labels))
+
+
+def test_a_sparse_matrix_that_fits_in_memory_only_once_is_refused(monkeypatch):
+    monkeypatch.setattr(fastbp.base.limits, "free_memory", lambda: 200e6)
+    with pytest.raises(ValueError, match="written out in full, needs about 0.64 GB"):
+        BackpropRegressor().fit(sparse.eye(10_000, 1000), np.arange(10_000))

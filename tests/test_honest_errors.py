@@ -52,7 +52,7 @@ def patients(rng, name="patient_id", label="{}"):
 
 
 @pytest.mark.parametrize(
-    ("name", "label"), [("patient_id", "{}"), ("subject", "{}"), ("who", "P{}")]
+    ("name", "label"), [("patient_id", "{}"), ("subject", "{}"), ("who", "P{}"), ("unit", "{}")]
 )
 def test_a_patient_stays_in_one_set(run, rng, name, label):
     result = run(patients(rng, name, label).sample(frac=1, random_state=0))
@@ -300,6 +300,38 @@ def test_counts_are_quantities_and_three_kinds_in_a_row_are_classes(seed):
     assert not why(x, visits)
     kinds = rng.integers(3, size=1000)
     assert why(x + 2 * kinds[:, None], kinds)
+
+
+def test_whole_numbers_that_measure_something_are_no_ids(run, rng):
+    age = rng.integers(20, 60, 200)
+    frame = table(np.column_stack([age**2, np.log(age)]), age=age, y=age + rng.normal(size=200))
+    assert run(frame, epochs=2)["inputs"] == ["x0", "x1", "age"]
+    frame = patients(rng).assign(income=rng.integers(10_000, 90_000, 60).repeat(10))
+    run(frame, "--target y", 2)
+    assert fastbp.load("o/model.json").columns[-1] == Field("income")
+
+
+def test_a_test_file_is_checked_for_training_rows_and_its_groups_count(run, rng):
+    frame = patients(rng)
+    frame[490:].to_csv("test.csv", index=False)
+    assert "test.csv repeats 10 rows of t.csv" in run(frame[:500], "--test test.csv", 2).err
+    low, high = run(frame[:490], "--test test.csv --json", 2)["test_rmse_interval"]
+    assert high > 2 * low  # eleven patients say little, however many rows they have
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_groups_that_have_a_rare_class_are_dealt_out_evenly(seed):
+    groups, t = np.arange(80).repeat(5), np.zeros((400, 1))
+    t[4:40:5] = 1
+    rows = Rows((), np.empty((400, 0)), t, ("y",), groups, (0, 1), groups=groups)
+    assert [t[held].sum() for _, held in splitting.folds(rows, 8, seed)] == [1] * 8
+
+
+def test_a_class_that_is_untested_or_only_a_spelling_is_named(run, rng):
+    frame = table(rng.normal(size=(61, 1)), y=["Yes", *["no", "yes"] * 30])
+    printed = run(frame, "", 2)
+    assert "No test row is of class 'Yes'" in printed.out
+    assert "'Yes', 'no', 'yes' (some differ only in letter case" in printed.err
 
 
 def test_a_plain_network_takes_gaps_as_its_command_does(run, fastbp_command, rng):

@@ -6,6 +6,7 @@ import re
 import shutil
 from html import unescape
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,9 +15,11 @@ from PIL import Image
 import fastbp
 from fastbp import problems
 from fastbp.cli import main
+from fastbp.model.ensemble.fields import Field
 from fastbp.reporting import film
-from fastbp.reporting.figures import plane
+from fastbp.reporting.figures import columns, plane
 from fastbp.training.replay import milestone_weights, replay
+from fastbp.workflows.fitting.effects import Effect
 from tests.helpers import smooth_data
 
 PHONE, DESKTOP = {"width": 340, "height": 700}, {"width": 1200, "height": 900}
@@ -165,3 +168,13 @@ def test_the_page_reads_and_prints_without_scripts(browser, tmp_path):
     assert plain.screenshot() == scripted.screenshot()
     plain.emulate_media(media="screen")
     assert not plain.locator("input").is_visible() and plain.locator("#film img").first.is_visible()
+
+
+def test_each_of_several_targets_gets_the_columns_that_move_it():
+    fields, values = tuple(Field(f"x{c}") for c in range(4)), np.arange(3.0)
+    model = SimpleNamespace(columns=fields, targets=("u", "v"), classes=None, outputs=2)
+    curves = [Effect(c, values, np.outer(values, [c, 3 - c]), values) for c in range(4)]
+    panels = [
+        (a.get_ylabel()[-1], a.get_title("left")) for a in columns.effects(model, curves).axes
+    ]
+    assert panels == [("u", f"x{c}") for c in (1, 2, 3)] + [("v", f"x{c}") for c in (0, 1, 2)]

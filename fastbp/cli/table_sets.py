@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fastbp import tables
+from fastbp.base.phrases import counted
 from fastbp.base.samples import Floats
 from fastbp.cli import table_options
 from fastbp.model.ensemble.fields import Field
@@ -59,13 +60,23 @@ def read(arguments: argparse.Namespace, given: dict[str, Any]) -> sets.TableSets
             return None
         like = relation.rows
         names = [*(field.name for field in like.fields), *like.targets]
+        second = _other_table(arguments, path, names, found.memory)
         read = tables.matching_rows(
-            _other_table(arguments, path, names, found.memory),
-            like.fields, *like.targets, classes=like.classes, require_targets=True,
-        )  # fmt: skip
-        more = sets.usable_rows(read)[0]
+            second, like.fields, *like.targets, classes=like.classes, require_targets=True
+        )
+        more, kept = sets.usable_rows(read)
         found.notes += read.notes
-        return replace(more, groups=relations.equal_rows(more))
+        if repeats := relations.count_repeats(like, more):
+            found.notes.append(
+                f"{second.source} repeats {counted(repeats, 'row')} of {table.source}, "
+                "which makes its error look smaller than that of new rows"
+            )
+        group, times = None, None  # for the interval, which counts related rows as about one
+        if relation.group in second.names:
+            group = Key("", selection.named_column(second, relation.group, "", True)[1][kept])
+        if relation.time in names:
+            times = more.x[:, names.index(relation.time)]
+        return replace(more, groups=relations.groups_of(more, group), times=times)
 
     name = "stdin" if arguments.problem == "-" else Path(arguments.problem).stem
     return sets.TableSets.split(

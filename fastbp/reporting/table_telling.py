@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fastbp.base.phrases import counted, on_lines, with_and
+from fastbp.base.phrases import counted, listed_in_quotes, on_lines, with_and
 from fastbp.model.columns import input_names
 from fastbp.reporting import predictions
 from fastbp.reporting.telling import Section, Table, weight_tables
@@ -114,6 +114,11 @@ def verdict(found: Assessment) -> list[str]:
     if found.model.classes:
         accuracy, interval = measures["test_accuracy"], measures["test_accuracy_interval"]
         lines = [f"Test accuracy {accuracy:.1%} (95% interval {_shown(interval, 'accuracy')})."]
+        counts = zip(found.model.classes, measures["confusion"], strict=True)
+        if untested := [str(name) for name, row in counts if not any(row)]:
+            lines.append(
+                f"No test row is of class {listed_in_quotes(untested)}, so that is untested."
+            )
         simplest = measures["majority_log_loss"] <= measures["test_log_loss"]
         return lines + ["The columns seem to say little about the class."] * simplest
     lines = []

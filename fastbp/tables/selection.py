@@ -73,6 +73,8 @@ def describe(rows: Rows, inputs: Sequence[Column], more: Sequence[str] = ()) -> 
     used, own = set(names), zip(rows.fields, rows.x.T, strict=True)
     described = [_describe(field, values) for field, values in own if field.name in used]
     notes = [f"the {targets}; the inputs are {listed_in_quotes(names)}", *rows.left_out, *more]
+    if _differ_only_in_spelling(labels := tuple(map(str, rows.classes or ()))):
+        described.insert(0, _describe(Field(rows.targets[0], labels), np.empty(0)))
     notes += list(filter(None, described))[:MOST_DESCRIBED]
     if in_percent := [table.names[k] for k in rows.numeric if table.numbers(k).symbol == "%"]:
         notes.append(f"in {listed_in_quotes(in_percent)}, 10% is read as 0.1")
@@ -241,6 +243,10 @@ def _describe(field: Field, values: Floats) -> str | None:
         return None
     note = f"{quoted(field.name)} has {counted(len(categories), 'value')}: "
     note += listed_in_quotes(categories, 8)
-    if len({folded(category).rstrip(".") for category in categories}) < len(categories):
+    if _differ_only_in_spelling(categories):
         note += " (some differ only in letter case or a full stop, and are kept apart)"
     return note
+
+
+def _differ_only_in_spelling(categories: Sequence[str]) -> bool:
+    return len({folded(category).rstrip(".") for category in categories}) < len(categories)

@@ -1,5 +1,6 @@
 """Pictures of a table's columns: which of them matter, and how the prediction moves with them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC
 from typing import Any
@@ -46,16 +47,16 @@ def bars(
 
 @style.default_settings()
 def effects(model: TableModel, curves: Sequence[Effect]) -> style.Picture:
-    """A panel for each column, all on one scale. Of several targets it shows the first."""
-    lines = [0]
-    if model.classes:
-        movement = sum(np.ptp(curve.outputs, axis=0) for curve in curves if len(curve.values))
-        lines = [1] if model.outputs == 2 else sorted(np.argsort(-movement)[:MOST_LINES].tolist())
+    """A panel for each column and target. The panels of one target have one scale."""
+    panels = _panels(model, curves)
     names = [style.short(str(name), longest=20) for name in model.classes or model.targets]
-    y_label = f"predicted {names[0]}" if not model.classes else "probability"
-    y_label += f" of {names[1]}" if model.outputs == 2 and model.classes else ""
-    picture, all_axes = style.gallery(len(curves), key=0.5 * (len(lines) > 1))
-    for axes, curve in zip(all_axes, curves, strict=True):
+    has_key = len(panels[0][1]) > 1
+    picture, all_axes = style.gallery(len(panels), key=0.5 * has_key)
+    scales = defaultdict(list)
+    for axes, (curve, lines) in zip(all_axes, panels, strict=True):
+        y_label = f"probability of {names[lines[0]]}" if not has_key else "probability"
+        y_label = y_label if model.classes else f"predicted {names[lines[0]]}"
+        scales[lines[0]].append(axes)
         field = model.columns[curve.column]
         places = np.arange(len(curve.values)) if field.categories else curve.values
         for number, k in enumerate(lines):
@@ -66,12 +67,26 @@ def effects(model: TableModel, curves: Sequence[Effect]) -> style.Picture:
         _column_axis(axes, field, curve)
         axes.yaxis.grid(color="#e6e6e6")
         style.label(axes, style.input_label(field.name, curve.column), "", y_label)
-    limits = np.array([axes.get_ylim() for axes in all_axes])
-    for axes in all_axes:
-        axes.set_ylim(limits[:, 0].min() - 0.03 * np.ptp(limits), limits[:, 1].max())
-    if len(lines) > 1:
-        style.legend(picture, all_axes[0], len(lines))
+    for alike in scales.values():
+        limits = np.array([axes.get_ylim() for axes in alike])
+        for axes in alike:
+            axes.set_ylim(limits[:, 0].min() - 0.03 * np.ptp(limits), limits[:, 1].max())
+    if has_key:
+        style.legend(picture, all_axes[0], len(panels[0][1]))
     return picture
+
+
+def _panels(model: TableModel, curves: Sequence[Effect]) -> list[tuple[Effect, list[int]]]:
+    """Each panel's curve, and which outputs it shows. Several targets share the panels out."""
+    movement = np.array(
+        [np.ptp(c.outputs, axis=0) if len(c.values) else np.zeros(model.outputs) for c in curves]
+    )
+    if model.classes:
+        most = sorted(np.argsort(-movement.sum(axis=0))[:MOST_LINES].tolist())
+        return [(curve, [1] if model.outputs == 2 else most) for curve in curves]
+    targets = range(min(model.outputs, style.MOST_PANELS))
+    count = style.MOST_PANELS // len(targets)
+    return [(curves[c], [k]) for k in targets for c in sorted(np.argsort(-movement[:, k])[:count])]
 
 
 def _column_axis(axes: Axes, field: Field, curve: Effect) -> None:

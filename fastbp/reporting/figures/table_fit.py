@@ -58,7 +58,10 @@ def loss(fit: Fit) -> style.Picture:
     axes.set_xlim(0, 1.03 * epochs[-1])
     axes.xaxis.set_major_formatter(FuncFormatter(style.number))
     style.log_range(axes, values.min(), values.max())
-    units = "log loss" if model.classes else f"loss ({style.squared_units(model.target)})"
+    squares = (
+        "sum of the squared errors" if model.outputs > 1 else style.squared_units(model.target)
+    )
+    units = "log loss" if model.classes else f"loss ({squares})"
     style.label(axes, f"Loss while the {fit.tried[0].name!r} networks trained", "epoch", units)
     style.legend(picture, axes, 3)
     return picture

@@ -6,6 +6,7 @@ on that row says little about new ones.
 
 import re
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -20,13 +21,15 @@ from fastbp.workflows.fitting.rows import Rows
 # Names that mean an individual, of whom the next one will be new.
 _INDIVIDUAL = re.compile(
     r"(patient|subject|subj|participant|person|individual|customer|client|user|student|household"
-    r"|animal|specimen|speaker|session|serial|batch|lot)[ _.-]?(id|no\.?|nr\.?|num|number|code|#)?",
+    r"|respondent|employee|player|donor|animal|specimen|speaker|session|serial|batch|lot)"
+    r"[ _.-]?(id|no\.?|nr\.?|num|number|code|key|name|#)?",
     re.IGNORECASE,
 )
 _BIRTH = re.compile(r"birth|\bborn|(?<![a-z])dob(?![a-z])", re.IGNORECASE)
 FEWEST_IDS, FEWEST_INDIVIDUALS = 20, 8  # with fewer different values, they are categories
 ROWS_A_CATEGORY = 3  # on average; an id with fewer cannot be learned
 NEARLY_EQUAL = 0.1  # the share of an input's variance that may lie within the groups
+COMPARED_COLUMNS, COMPARED_ROWS = 20, 10_000
 FEWEST_TIMES = 5
 LONG_SERIES = 30  # rows an id. Such series, as of shops, are there to be continued in time.
 MOSTLY_KNOWN = 0.8  # the share of the latest rows that must continue an earlier series
@@ -46,6 +49,8 @@ class Relation:
     method: str  # "random", "group" or "time"
     description: str
     notes: list[str]
+    group: str | None  # the names of the columns that the rows are related by
+    time: str | None
 
 
 def relate(
@@ -65,11 +70,10 @@ def relate(
 
     if time and len(np.unique(time.values[~np.isnan(time.values)])) < 3:
         raise ValueError(f"{quoted(time.name)} needs at least 3 different times to split by")
-    groups = None if random else equal_rows(rows)
+    groups = None if random else groups_of(rows, group)
     clauses = []
     if group:
-        groups = _joined(_numbered(group.values), groups)
-        if (count := len(np.unique(groups))) < 3:
+        if groups is None or (count := _count(groups)) < 3:
             raise ValueError(f"{quoted(group.name)} needs at least 3 different values to split by")
         clauses.append(f"by {quoted(group.name)}, so that each of its {count:,} groups stays whole")
     rows = replace(rows, groups=groups, times=time.values if time else None)
@@ -89,30 +93,54 @@ def relate(
     if time and series:
         clauses.append(f"not by {quoted(series.name)}, so the error is not that of a new one")
     at_random = "at random" + ", with equal rows kept together" * (groups is not None)
+    names = group.name if group else None, time.name if time else None
     method = "time" if time else "group" if group else "random"
-    return Relation(rows, columns, method, ", and ".join(clauses) or at_random, notes)
+    return Relation(rows, columns, method, ", and ".join(clauses) or at_random, notes, *names)
 
 
 def _is_id(rows: Rows, c: int) -> bool:
-    field = rows.fields[c]
-    counts_rows = ROW_NAME.fullmatch(field.name) and _count(rows.x[:, c]) == len(rows)
-    if not (counts_rows or ID_NAME.fullmatch(field.name) or _INDIVIDUAL.fullmatch(field.name)):
-        if len(field.categories) < FEWEST_IDS:
-            return False
-        return len(field.categories) > 0.9 * len(rows) or _names_nearly_equal_rows(rows, c)
-    return not field.date_order and not (rows.x[:, c] % 1 > 0).any()
+    field, values = rows.fields[c], rows.x[:, c]
+    if field.date_order or (values[:COMPARED_ROWS] % 1 > 0).any():
+        return False
+    if ID_NAME.fullmatch(field.name) or _INDIVIDUAL.fullmatch(field.name):
+        return not (values % 1 > 0).any()
+    if ROW_NAME.fullmatch(field.name) and _count(values) == len(rows):
+        return True
+    if len(field.categories) > max(FEWEST_IDS, 0.9 * len(rows)):
+        return True
+    if field.categories:
+        return _names_nearly_equal_rows(rows, c)
+    # Whole numbers may be ids if they count, with few left out. The first rows show that quickly.
+    first = rows.take(slice(COMPARED_ROWS))
+    span = np.fmax.reduce(first.x[:, c]) - np.fmin.reduce(first.x[:, c])
+    return FEWEST_IDS <= span + 1 <= 1.5 * _count(first.x[:, c]) and _names_nearly_equal_rows(
+        first, c
+    )
 
 
 def _names_nearly_equal_rows(rows: Rows, c: int) -> bool:
-    """Whether the rows of each category are repeats of one measurement, whatever it is called."""
+    """Whether the rows of each value are repeats of one measurement, whatever it is called."""
     groups = _numbered(rows.x[:, c])
-    sizes, within = np.bincount(groups), []
-    for other in [k for k, field in enumerate(rows.fields) if not field.categories][:20]:
-        values = rows.x[:, other]
-        if 2 * len(sizes) <= len(rows) and not np.isnan(values).any() and (spread := values.var()):
-            means = np.bincount(groups, values) / sizes
-            within.append(np.square(values - means[groups]).mean() / spread)
-    return len(within) > 1 and bool(np.quantile(within, 0.75) < NEARLY_EQUAL)
+    if not FEWEST_IDS <= groups.max() + 1 <= len(rows) / 2:
+        return False
+    numeric = (k for k, field in enumerate(rows.fields) if k != c and not field.categories)
+    others = [rows.x[:, k] for k in islice(numeric, COMPARED_COLUMNS)]
+    within, steps = [], []
+    for values in others:
+        known = ~np.isnan(values)
+        if known.sum() < len(rows) / 2 or not (spread := values[known].var()):
+            continue
+        sizes = np.bincount(groups[known])
+        means = np.bincount(groups[known], values[known]) / np.maximum(sizes, 1)
+        within.append(np.square(values[known] - means[groups[known]]).mean() / spread)
+        steps.append(np.square(np.diff(means[sizes > 0])).mean() / spread)
+        if sum(share >= NEARLY_EQUAL for share in within) > len(others) / 4:
+            return False
+    if len(within) < 2 or np.quantile(within, 0.75) >= NEARLY_EQUAL:
+        return False
+    # From one value of a measurement to the next, what follows from it changes little. From one id
+    # to the next it jumps, by about twice the variance.
+    return bool(rows.fields[c].categories or np.median(steps) > 1)
 
 
 def _find_group(rows: Rows, ids: list[int]) -> Key | None:
@@ -189,6 +217,12 @@ def _numbered(values: Floats) -> np.ndarray:
     return np.unique(values, return_inverse=True, equal_nan=False)[1]
 
 
+def groups_of(rows: Rows, group: Key | None) -> np.ndarray | None:
+    """A number for each row, which it shares with equal rows and those of its `group`."""
+    equal = equal_rows(rows)
+    return _joined(_numbered(group.values), equal) if group else equal
+
+
 def equal_rows(rows: Rows) -> np.ndarray | None:
     """A number for each row that equal rows share; or None if no two are equal.
 
@@ -210,6 +244,12 @@ def equal_rows(rows: Rows) -> np.ndarray | None:
     if common[sizes > 1].all():
         return None
     return _numbered(np.where(common[groups], len(sizes) + np.arange(len(rows)), groups))
+
+
+def count_repeats(rows: Rows, others: Rows) -> int:
+    """How many of `others` equal one of `rows`."""
+    groups = equal_rows(rows.followed_by(others.recoded(rows.fields)))
+    return 0 if groups is None else int(np.isin(groups[len(rows) :], groups[: len(rows)]).sum())
 
 
 def _fingerprints(x: Floats, start: np.ndarray | None = None) -> np.ndarray:

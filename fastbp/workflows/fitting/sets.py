@@ -86,7 +86,7 @@ def with_task(rows: Rows, task: str | None) -> tuple[Rows, str | None]:
         if why:
             rows = replace(rows, t=codes[:, None].astype(float), classes=as_labels(values.tolist()))
             note = f"{name} is taken for classes, because {why}; --task numbers fits a quantity"
-        elif 2 < len(values) <= 20:
+        elif 2 < len(values) <= min(20, len(rows) / 2):
             note = f"{name} is taken for a quantity; --task classes fits its values as classes"
     if rows.classes:
         present, codes = np.unique(rows.t[:, 0], return_inverse=True)

@@ -102,14 +102,18 @@ def _latest(rows: Rows, share: float) -> np.ndarray | None:
 def _dealing_order(rows: Rows, seed: int, purpose: int) -> np.ndarray:
     """For each row, its group's place in a random order.
 
-    The order goes class by class, so that taking every n-th group gives each class its share.
+    The order goes class by class, so that taking every n-th group gives each class its share. A
+    group counts as the rarest class that it has.
     """
-    first, groups = (np.arange(len(rows)),) * 2
+    groups = np.arange(len(rows))
     if rows.groups is not None:
-        _, first, groups = np.unique(rows.groups, return_index=True, return_inverse=True)
-    order = _random_order(len(first), rows, seed, purpose)
+        groups = np.unique(rows.groups, return_inverse=True)[1]
+    order = _random_order(groups.max() + 1, rows, seed, purpose)
     if rows.classes:
-        order = order[np.argsort(rows.t[first[order], 0], kind="stable")]
+        codes = np.unique(rows.t[:, 0], return_inverse=True)[1]
+        by_rarity = np.argsort(np.bincount(codes)[codes], kind="stable")
+        classes = codes[by_rarity[np.unique(groups[by_rarity], return_index=True)[1]]]
+        order = order[np.argsort(classes[order], kind="stable")]
     turns = np.empty(len(order), int)
     turns[order] = np.arange(len(order))
     return turns[groups]
