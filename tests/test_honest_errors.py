@@ -2,6 +2,7 @@
 
 import io
 import json
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -280,12 +281,14 @@ def test_dates_of_birth_are_no_order_in_time(run, rng):
     assert run(frame, epochs=2)["split"] == "random"
 
 
-def test_an_interval_allows_for_groups_beside_times(rng):
+def test_an_interval_allows_for_few_groups_and_for_few_times(rng):
     groups, times = np.arange(8).repeat(30), np.tile(np.arange(30.0), 8)
     losses = np.square(rng.normal(size=8))[groups]
     rows = Rows((), np.empty((240, 0)), times[:, None], ("y",), groups, groups=groups, times=times)
     low, high = intervals.widest(rows, partial(intervals.of_mean_loss, losses))
     assert low < 0.6 * losses.mean() and high > 2 * losses.mean()
+    two_days = replace(rows, groups=None, times=times % 2)
+    assert intervals.widest(two_days, partial(intervals.of_mean_loss, 1 + times % 2))[1] > 4
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -22,7 +22,7 @@ def widest(rows: Rows, interval: Callable[[np.ndarray], Interval]) -> Interval:
     found = [interval(np.arange(len(rows)) if rows.groups is None else rows.groups)]
     if rows.times is not None:
         ranks = np.searchsorted(np.sort(rows.times), rows.times)
-        if len(np.unique(blocks := ranks * TIME_BLOCKS // len(rows))) > 2:
+        if len(np.unique(blocks := ranks * TIME_BLOCKS // len(rows))) > 1:
             found.append(interval(blocks))
     return min(low for low, _ in found), max(high for _, high in found)
 

@@ -81,8 +81,8 @@ def _in_time(rows: Rows, share: float, seed: int, purpose: int) -> Split | None:
     if not len(candidates):
         return None
     candidates = candidates[_random_order(len(candidates), rows, seed, purpose)]
-    count = np.searchsorted(np.cumsum(earlier_rows[candidates]), SHARE_OF_GROUPS, side="right")
-    held = np.isin(groups, candidates[: max(1, int(count))])
+    count = 1 + np.abs(np.cumsum(earlier_rows[candidates]) - SHARE_OF_GROUPS).argmin()
+    held = np.isin(groups, candidates[:count])
     return Split(np.flatnonzero(~held & ~late), np.flatnonzero(held & late))
 
 
