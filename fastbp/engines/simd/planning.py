@@ -46,6 +46,7 @@ class Planner:
         block, below = self.block, self.sizes[l - 1]
         activate = products.activating(ACTIVATIONS[self.architecture.activation])
         bias, w = self.w[l - 1][0], self.w[l - 1][1 : 1 + below]
+        n = products.quickest_rows(n)
         h, slopes = block.h[l][:n], block.delta[l][:n]
         yield from self.product(activate, block.h[l - 1][:n, :below], w, bias, h, slopes)
 
@@ -61,11 +62,12 @@ class Planner:
         """Equations (17) and (18). The last layer's δ goes into the block's results."""
         block = self.block
         yield self._on_outputs(steps.output_deltas, n)
+        n = products.quickest_rows(n)
         above, w = block.results[:, :n].T, self.w[-1][:, self.V :]
         for l in range(self.L - 1, 0, -1):
-            delta = block.delta[l]
+            delta = block.delta[l]  # which takes the place of the slopes that it holds now
             zeros = block.zeros[0, : delta.shape[1]]
-            yield from self.product(products.times_slope, above, w, zeros, delta[:n])
+            yield from self.product(products.store, above, w, zeros, delta[:n], delta[:n])
             above, w = delta[:n, : self.sizes[l]], block.w_back.get(l, w)
 
     def gradient(self, n: int, gradient: list[Floats], pieces: int) -> Calls:
@@ -80,11 +82,11 @@ class Planner:
 
     def direct_descent(self, n: int, moments: Floats, rule: Floats) -> Calls:
         """The gradient and the step at once. Each row of `moments` is laid out like θ."""
-        step, V = steps.direct_descent(self.dtype), self.V
+        step, V = steps.direct_descent(self.dtype, n), self.V
         for l, w in enumerate(self.w, start=1):
             a, b = self._gradient_factors(l, n)
             start = (w.ctypes.data - self.w[0].ctypes.data) // w.itemsize
-            yield self.call(step, a, b[:, ::V], w[:, ::V], moments[:, start::V], rule)
+            yield self.call(step, a.T, b, w[:, ::V], moments[:, start::V], rule)
 
     def _gradient_factors(self, l: int, n: int) -> tuple[Floats, Floats]:
         """Their product is the sum of n samples' δ terms, laid out like the layer's weights."""

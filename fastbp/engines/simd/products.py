@@ -23,6 +23,11 @@ A, B, START, C, SLOPES = range(5)  # the places of a call's matrices, for c = st
 Finish = Callable[[Any, int, int, Number], None]  # it takes the call, a place i, j, and its tile
 
 
+def quickest_rows(rows: int) -> int:
+    """Rows that fill no tile are done one by one. For three, adding a fourth is quicker."""
+    return rows + 1 if rows % 4 == 3 else rows
+
+
 @functools.cache
 def products(dtype: Any, finish: Finish) -> dict[int, int]:
     """The steps' addresses, by the width of their tiles in floats, from the widest down.
@@ -61,7 +66,9 @@ def _product(dtype: Any, finish: Finish, vectors: int) -> int:
 
 @njit
 def store(call: Any, i: int, j: int, total: Number) -> None:
-    put_tile(operand(call, C, 1), i, j, total)
+    """A call that brings slopes f′ has the sums multiplied by them, as in equation (18)."""
+    c, slopes = operand(call, C, 1), operand(call, SLOPES, 1)
+    put_tile(c, i, j, tile_like(slopes, i, j, total) * total if len(slopes) else total)
 
 
 @functools.cache
@@ -76,10 +83,3 @@ def activating(f: Activation) -> Finish:
         put_tile(operand(call, C, 1), i, j, h)
 
     return activate
-
-
-@njit
-def times_slope(call: Any, i: int, j: int, total: Number) -> None:
-    """Equation (18). δ takes the place of the slope that the forward pass left."""
-    delta = operand(call, C, 1)
-    put_tile(delta, i, j, tile_like(delta, i, j, total) * total)

@@ -6,10 +6,12 @@ No step depends on the architecture, so each is compiled once for each width of 
 import functools
 from typing import Any
 
+import numpy as np
+
 from fastbp.engines import layers
 from fastbp.engines.compiler import njit
 from fastbp.engines.compiler.lane_arrays import put_tile, tile, transposed
-from fastbp.engines.compiler.processor import vector_length
+from fastbp.engines.compiler.processor import VECTOR_BYTES, vector_length
 from fastbp.engines.losses import Loss
 from fastbp.engines.optimizers import Factors, direction
 from fastbp.engines.simd.calls import compiled, keep_loops_rolled, operand
@@ -107,28 +109,30 @@ def descent(dtype: Any) -> int:
 
 
 @functools.cache
-def direct_descent(dtype: Any) -> int:
-    """Equations (19), (20) and (7) for one layer, whose gradient is 2λθ + a @ b.
+def direct_descent(dtype: Any, samples: int) -> int:
+    """Equations (19), (20) and (7) for one layer, whose gradient is 2λθ + aᵀ @ b.
 
     For a few samples, storing that gradient and fetching it again would take longer than its sums.
+    Even a loop over them would, so their number is compiled in.
     """
     V = vector_length(dtype)
 
     def direct_descent(memory: Any, row: Any, scalars: Any) -> None:
         keep_loops_rolled()
         call = memory, row
-        a, b, theta = operand(call, 0, 1), operand(call, 1, V), operand(call, 2, V)
+        a, b, theta = operand(call, 0, 1), operand(call, 1, 1), operand(call, 2, V)
         moments, rule = operand(call, 3, V), operand(call, 4, V)
         eta, lam, factors = rule[0, 0] * scalars[RATE], rule[1, 0], _factors(scalars)
-        row_length = theta.strides[0] // theta.strides[1]  # a moment has all rows end to end
-        for i in range(len(a)):
-            for j in range(b.shape[1]):
-                step = layers.penalty_gradient(theta[i, j], lam, len(b))
-                for d in range(len(b)):
-                    step += a[i, d] * b[d, j]
+        row_length = theta.strides[0] // VECTOR_BYTES  # a moment has all rows end to end
+        for i in range(a.shape[1]):
+            column = tile(a, 0, i, samples, 1)
+            for j in range(theta.shape[1]):
+                weight, p = theta[i, j], np.uint64(i * row_length + j)
+                step = layers.penalty_gradient(weight, lam, samples)
+                step += column * tile(b, 0, j * V, samples, V)
                 if len(moments):
-                    step = direction(theta[i, j], step, moments, i * row_length + j, factors)
-                theta[i, j] = layers.descend(theta[i, j], step, eta)
+                    step = direction(weight, step, moments, p, factors)
+                theta[i, j] = layers.descend(weight, step, eta)
 
     return compiled(direct_descent, dtype)
 
