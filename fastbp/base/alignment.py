@@ -1,5 +1,6 @@
 """Arrays that begin where a vector register can be loaded from in one piece."""
 
+import ctypes
 import math
 from typing import Any
 
@@ -13,5 +14,5 @@ ALIGNMENT = 256  # bytes, which is the size of the widest vector in any Lanes
 def aligned_zeros(*shape: int, dtype: Any = np.float64) -> Floats:
     size = math.prod(shape) * np.dtype(dtype).itemsize
     spare = np.zeros(size + ALIGNMENT, np.uint8)
-    skip = -spare.ctypes.data % ALIGNMENT
-    return spare[skip : skip + size].view(dtype).reshape(shape)
+    skip = -ctypes.addressof(ctypes.c_char.from_buffer(spare)) % ALIGNMENT
+    return np.ndarray(shape, dtype, spare, skip)

@@ -4,6 +4,7 @@ import functools
 import math
 import os
 import sys
+from contextlib import suppress
 
 from fastbp.base import control_groups
 
@@ -31,6 +32,21 @@ def usable_cores() -> int:
         if first.isdecimal() and int(first) > 0:
             cores = min(cores, int(first))
     return math.ceil(min(cores, _cpu_quota()))
+
+
+def move_to_own_core(thread: int, threads: int) -> None:
+    """Put the calling thread on a core that none of its fellows is given, and leave it free.
+
+    Linux often wakes a thread on the core of the one that woke it, even while others are idle.
+    It takes milliseconds to part them, which is longer than many a job.
+    """
+    if sys.platform == "linux":
+        cores = sorted(os.sched_getaffinity(0))
+        with suppress(OSError):  # a sandbox may forbid it, and only time is lost
+            try:
+                os.sched_setaffinity(0, cores[thread::threads] or cores)
+            finally:
+                os.sched_setaffinity(0, cores)
 
 
 def free_memory() -> float:

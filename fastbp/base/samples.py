@@ -9,6 +9,7 @@ from fastbp.base import limits
 
 Floats = NDArray[Any]  # float64, except inside training with dtype="float32"
 LARGEST = float(np.finfo(np.float64).max)
+LONG_ROW = 1024  # values
 GOLDEN_RATIO = 0.6180339887498949
 
 
@@ -138,16 +139,21 @@ def spread_out(among: int, most: int) -> NDArray[np.intp]:
     return np.unique((np.arange(most) * GOLDEN_RATIO % 1 * among).astype(int))
 
 
+def side_by_side(x: Floats) -> tuple[Floats, Floats]:
+    """Most rows of x, several end to end, and the rest. NumPy is slow on short rows."""
+    count = max(1, LONG_ROW // x.shape[1])
+    whole = len(x) - len(x) % count
+    return x[:whole].reshape(-1, count * x.shape[1]), x[whole:]
+
+
 def by_column(reduction: np.ufunc, x: Floats) -> Floats:
-    """Reduce each column. Rows are first laid side by side, since NumPy is slow on short rows."""
-    side_by_side = 1024 // x.shape[1]
-    if side_by_side > 1 and len(x) > side_by_side:
-        whole = len(x) - len(x) % side_by_side
-        partial = reduction.reduce(x[:whole].reshape(-1, side_by_side * x.shape[1]))
-        x = np.concatenate([partial.reshape(side_by_side, -1), x[whole:]])
+    long_rows, rest = side_by_side(x)
+    if 1 < len(long_rows) < len(x):
+        x = np.concatenate([reduction.reduce(long_rows).reshape(-1, x.shape[1]), rest])
     return reduction.reduce(x)
 
 
 def column_ranges(x: Floats) -> Floats:
-    """The least and the greatest value of each input, I×2."""
-    return np.stack([by_column(np.minimum, x), by_column(np.maximum, x)], axis=1)
+    """The least and the greatest value of each input, I×2. A NaN shows in both."""
+    with np.errstate(invalid="ignore"):
+        return np.stack([by_column(np.minimum, x), by_column(np.maximum, x)], axis=1)

@@ -10,7 +10,7 @@ import numpy as np
 
 from fastbp import engines
 from fastbp.base.alignment import aligned_zeros
-from fastbp.base.blockwise import BLOCK_TERMS, FEWEST_BLOCK_ROWS, Blockwise, blocks
+from fastbp.base.blockwise import BLOCK_TERMS, FEWEST_BLOCK_ROWS, Blockwise
 from fastbp.base.errors import warn
 from fastbp.base.resources import usable_cores
 from fastbp.base.samples import LARGEST, Floats, column_ranges, require_finite
@@ -120,19 +120,8 @@ def _block_rows(network: "Network") -> int:
 
 
 def _in_blocks(rows: int, function: Callable[[slice], object], size: int) -> list:
-    """The blocks' results, in any order."""
-    if rows <= size:
-        return [function(slice(None))] if rows else []
-    # Each thread fetches its own next block. Blocks are too short to be handed out one by one.
-    waiting, results = iter(blocks(rows, size)), []
     with Blockwise(usable_cores()) as pool:
-
-        def work(thread: int) -> None:
-            while not pool.stop[0] and (block := next(waiting, None)):
-                results.append(function(block))
-
-        pool.together(work, pool.threads)
-    return results
+        return pool.each(function, rows, size)
 
 
 def _note_other_equations(network: "Network") -> None:
@@ -166,8 +155,7 @@ def _bounds(ranges: bytes, I: int) -> Floats:
 
 
 def _check_inputs(network: "Network", x: Floats) -> None:
-    with np.errstate(invalid="ignore"):
-        least, most = extremes = column_ranges(x).T
+    least, most = extremes = column_ranges(x).T
     if not np.isfinite(extremes).all():
         require_finite(x, "x")
     bounds = _ordinary_bounds(network)[:, : network.inputs]

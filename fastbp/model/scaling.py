@@ -1,20 +1,19 @@
 """Standardizing the data for training, and folding that into the finished weights."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastbp.base.blockwise import blocks
-from fastbp.base.samples import Floats, by_column, column_ranges
+from fastbp.base.blockwise import Blockwise, numpy_rows
+from fastbp.base.samples import Floats, by_column, column_ranges, side_by_side
 from fastbp.engines.architecture import Architecture
 
 # Values that differ by no more than this share of their size differ by round-off alone.
 ROUND_OFF = 8 * np.finfo(np.float64).eps
-CACHED_VALUES = 32_768  # in a block that stays in the processor's cache
 SAMPLED_ROWS = 1000  # enough for a first guess at a mean
+ONE_THREAD = Blockwise(1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +28,10 @@ class Scaling:
     @classmethod
     def measure(
         cls, x: Floats, t: Floats, output: str = "linear", weight: Floats | None = None,
-        ranges: Floats | None = None,
+        ranges: Floats | None = None, pool: Blockwise = ONE_THREAD,
     ) -> "Scaling":  # fmt: skip
         """`weight` has a mean of 1. `ranges` are those of x, if they are already known."""
-        x_shift, x_scale = _mean_and_deviation(x, weight, ranges)
+        x_shift, x_scale = _mean_and_deviation(x, weight, ranges, pool)
         t = t.reshape(len(t), -1)
         t_shift, t_scale = np.zeros(t.shape[1]), np.ones(t.shape[1])  # probabilities stay as given
         if output == "linear":
@@ -44,8 +43,8 @@ class Scaling:
         t_scale = np.where(t_scale > 0, t_scale, np.where(t_shift != 0, np.abs(t_shift), 1.0))
         return cls(x_shift, x_scale, t_shift, t_scale)
 
-    def inputs(self, x: Floats, dtype: Any = np.float64) -> Floats:
-        return _standardized(x, self.x_shift, self.x_scale, dtype)
+    def inputs(self, x: Floats, dtype: Any = np.float64, pool: Blockwise = ONE_THREAD) -> Floats:
+        return _standardized(x, self.x_shift, self.x_scale, dtype, pool)
 
     def targets(self, t: Floats, dtype: Any = np.float64) -> Floats:
         return _standardized(t, self.t_shift, self.t_scale, dtype)
@@ -80,27 +79,25 @@ def varies(low: Floats, high: Floats) -> NDArray[np.bool_]:
     return high - low > ROUND_OFF * np.maximum(np.abs(low), np.abs(high))
 
 
-def _standardized(values: Floats, shift: Floats, scale: Floats, dtype: Any) -> Floats:
-    result = np.empty(values.shape, dtype)
-    for rows, block in _standardized_blocks(values.reshape(len(values), len(shift)), shift, scale):
-        result[rows] = block.reshape(result[rows].shape)
-    return result
+def _standardized(
+    values: Floats, shift: Floats, scale: Floats, dtype: Any, pool: Blockwise = ONE_THREAD
+) -> Floats:
+    """In float64 until the end, so that a large offset costs no digits."""
+    x = values.reshape(len(values), len(shift))
+    result = np.empty(x.shape, dtype)
 
+    def fill(rows: slice) -> None:
+        for part, out in zip(side_by_side(x[rows]), side_by_side(result[rows]), strict=True):
+            shifts, scales = np.tile([shift, scale], part.shape[1] // len(shift))
+            shifted = np.subtract(part, shifts, out=out if out.dtype == np.float64 else None)
+            np.divide(shifted, scales, out=out)
 
-def _standardized_blocks(x: Floats, shift: Floats, scale: Floats) -> Iterator[tuple[slice, Floats]]:
-    """In float64, so that a large offset costs no digits. Each block overwrites the one before."""
-    size = max(1, min(len(x), CACHED_VALUES // len(shift)))
-    # NumPy is slow to repeat a short row, so these are repeated for it.
-    shifts, scales = np.tile(shift, (size, 1)), np.tile(scale, (size, 1))
-    room = np.empty(shifts.shape)
-    for rows in blocks(len(x), size):
-        count = len(x[rows])
-        block = np.subtract(x[rows], shifts[:count], out=room[:count])
-        yield rows, np.divide(block, scales[:count], out=block)
+    pool.each(fill, len(x), numpy_rows(x))
+    return result.reshape(values.shape)
 
 
 def _mean_and_deviation(
-    x: Floats, weight: Floats | None, ranges: Floats | None = None
+    x: Floats, weight: Floats | None, ranges: Floats | None = None, pool: Blockwise = ONE_THREAD
 ) -> tuple[Floats, Floats]:
     """Of each column, in one pass; a constant column has a deviation of exactly 0."""
     low, high = (column_ranges(x) if ranges is None else ranges).T
@@ -111,11 +108,13 @@ def _mean_and_deviation(
     sampled = slice(None, None, 1 + len(x) // SAMPLED_ROWS)
     sampled_weight = None if weight is None else weight[sampled] + 1e-9  # never all 0
     guess = low + np.average(x[sampled] - low, axis=0, weights=sampled_weight)
-    sums = np.zeros((2, x.shape[1]))
-    for rows, shares in _standardized_blocks(x, guess, span):
+
+    def sums(rows: slice) -> Floats:
+        shares = _standardized(x[rows], guess, span, np.float64)
         terms = shares if weight is None else shares * weight[rows, None]
-        sums[0] += by_column(np.add, terms)
-        sums[1] += by_column(np.add, np.multiply(terms, shares, out=terms))
-    mean, square = sums / len(x)
+        total = by_column(np.add, terms)
+        return np.array([total, by_column(np.add, np.multiply(terms, shares, out=terms))])
+
+    mean, square = pool.mean(sums, len(x), numpy_rows(x))
     deviation = np.sqrt(np.maximum(square - mean * mean, 0.0))
     return guess + mean * span, np.where(varying, deviation * span, 0.0)

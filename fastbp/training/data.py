@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastbp.base import limits
+from fastbp.base.blockwise import Blockwise, numpy_rows
 from fastbp.base.errors import warn
 from fastbp.base.samples import Floats, Samples, column_ranges, require_finite, with_mean_one
 from fastbp.engines import edits
@@ -39,12 +40,19 @@ class PreparedData:
         cls, sets: Sets, settings: Settings, scaling: Scaling | None = None
     ) -> "PreparedData":
         """A run that is resumed brings its own `scaling`."""
+        with Blockwise(settings.thread_count) as pool:
+            return cls._prepare(sets, settings, scaling, pool)
+
+    @classmethod
+    def _prepare(
+        cls, sets: Sets, settings: Settings, scaling: Scaling | None, pool: Blockwise
+    ) -> "PreparedData":
         classes, dtype = sets.names.get("classes"), settings.dtype
-        training, ranges = _checked(sets.training, sets.sample_weight, settings, classes, "")
+        training, ranges = _checked(sets.training, sets.sample_weight, settings, classes, "", pool)
         validation = None
         if sets.validation:
             held_out = sets.validation, sets.validation_weight
-            validation, _ = _checked(*held_out, settings, classes, "validation ")
+            validation, _ = _checked(*held_out, settings, classes, "validation ", pool)
         _check_together(training, validation, settings)
         if settings.scale or dtype != "float64":
             rows = len(training.x) + (len(validation.x) if validation else 0)
@@ -52,13 +60,14 @@ class PreparedData:
             limits.require_memory("a standardized copy of the data", 8 * rows * columns)
         if settings.scale and not scaling:
             scaling = Scaling.measure(
-                training.x, training.t, settings.output, training.weight, ranges
+                training.x, training.t, settings.output, training.weight, ranges, pool
             )
 
         def converted(data: Data, copy: bool) -> Data:
             weight = None if data.weight is None else data.weight.astype(dtype)
             if scaling:
-                return Data(scaling.inputs(data.x, dtype), scaling.targets(data.t, dtype), weight)
+                x = scaling.inputs(data.x, dtype, pool)
+                return Data(x, scaling.targets(data.t, dtype), weight)
             return Data(data.x.astype(dtype, copy=copy), data.t.astype(dtype, copy=copy), weight)
 
         # A run keeps the validation set and the weights, which their owner may change later.
@@ -125,8 +134,9 @@ _architecture = lru_cache(maxsize=256)(Architecture)  # so that its own cached v
 
 
 def _checked(
-    samples: Samples, weight: Floats | None, settings: Settings, classes: Any, prefix: str
-) -> tuple[Data, Floats]:
+    samples: Samples, weight: Floats | None, settings: Settings, classes: Any, prefix: str,
+    pool: Blockwise,
+) -> tuple[Data, Floats]:  # fmt: skip
     """The samples that count, with weights of mean 1, and the ranges of their inputs."""
     data = Data(samples.x, target_matrix(samples.t, settings.output, classes, prefix + "t"))
     if weight is not None:
@@ -134,8 +144,10 @@ def _checked(
         if weight.min() == 0:
             data, weight = data.take(weight > 0), weight[weight > 0]
         data = data._replace(weight=None if weight.min() == weight.max() else with_mean_one(weight))
-    with np.errstate(invalid="ignore"):
-        ranges = column_ranges(data.x)
+    extremes = pool.each(
+        lambda rows: column_ranges(data.x[rows]).T, len(data.x), numpy_rows(data.x)
+    )
+    ranges = column_ranges(np.concatenate(extremes))
     if not np.isfinite(ranges).all():
         require_finite(data.x, prefix + "x")
     require_squarable(ranges, data.t, "float64" if settings.scale else settings.dtype)

@@ -69,42 +69,45 @@ class Learner:
             (0, self.score, self.record.best.epoch) if self.usable else (1, self.settings.eta or 0)
         )
 
-    def take_in(self, data: PreparedData, points: Floats, thetas: Floats) -> None:
-        """Record a slice's points and their weights, as far as the point that ends training."""
-        if not self.record.history.seen:
-            self.ceiling = BLOWN_UP * points[0, TRAIN_LOSS]
-        # A run may be resumed on other samples, and its first few may say little of their size.
-        one_unit = float(data.loss_units.sum()) if data.scaling else 0.0
-        self.ceiling = max(self.ceiling, BLOWN_UP * max(data.typical_loss, one_unit))
-        points, unit = points.copy(), negligible_loss(data, self.settings)
-        points[:, SCORE] = np.rint(points[:, SCORE] / unit) * unit
-        count = self._count_before_end(points)
-        epochs = points[:count, EPOCH]
+    def _extend_record(self, data: PreparedData, points: Floats, thetas: Floats) -> None:
+        """Record sound points and their weights, as far as the one where patience runs out."""
+        if self.settings.patience:
+            best, epochs, scores = self.record.best, points[:, EPOCH], points[:, SCORE]
+            before = np.minimum.accumulate(np.r_[best.score, scores])[:-1]
+            improved_at = np.where(scores < before, epochs, best.epoch)
+            spent = epochs - np.maximum.accumulate(improved_at) >= self.settings.patience
+            if spent.any():
+                points, self.status = points[: spent.argmax() + 1], "patience"
+        epochs, regular = points[:, EPOCH], len(points)
         if self.milestones is not None and len(rows := milestone_rows(epochs.tobytes())):
             self.milestones += ((epochs[rows], thetas[rows]),)
-        regular = count
-        if count and not is_on_schedule(int(epochs[-1]), self.settings):
+        if regular and not is_on_schedule(int(epochs[-1]), self.settings):
             regular -= 1
         self.record_to_resume = record = _extended(self.record, data, points[:regular], thetas)
-        self.record = _extended(record, data, points[regular:count], thetas[regular:])
+        self.record = _extended(record, data, points[regular:], thetas[regular:])
         if self.status is None and self.record.last.epoch == self.settings.last_epoch:
             self.status = "finished"
 
-    def _count_before_end(self, points: Floats) -> int:
-        """How many of the points count. Sets the status if training ends at one of them."""
-        epochs, train_loss, validation_loss, scores = points.T
-        count, best = len(points), self.record.best
-        sound = (train_loss <= self.ceiling) & np.isfinite(train_loss + validation_loss)
-        if not sound.all():
-            count = int(sound.argmin())
-            self.status, self.diverged_at = "diverged", int(epochs[count])
-        if self.settings.patience:
-            before = np.minimum.accumulate(np.r_[best.score, scores[:-1]])
-            improved_at = np.where(scores < before, epochs, best.epoch)
-            spent = (epochs - np.maximum.accumulate(improved_at) >= self.settings.patience)[:count]
-            if spent.any():
-                count, self.status = int(spent.argmax()) + 1, "patience"
-        return count
+
+def take_in(data: PreparedData, group: list[Learner], points: Floats, thetas: Floats) -> None:
+    """Record a slice's points and weights, epochs × networks, as far as each network lasts."""
+    epochs, train_loss, validation_loss, scores = points.T  # each is networks × epochs
+    unit = negligible_loss(data, group[0].settings)
+    scores[:] = np.rint(scores / unit) * unit
+
+    # A run may be resumed on other samples, and its first few may say little of their size.
+    usual = max(data.typical_loss, float(data.loss_units.sum()) if data.scaling else 0.0)
+    for learner, first in zip(group, train_loss[:, 0].tolist(), strict=True):
+        earlier = learner.ceiling if learner.record.history.seen else BLOWN_UP * first
+        learner.ceiling = max(earlier, BLOWN_UP * usual)
+    ceilings = np.array([[learner.ceiling] for learner in group])
+    sound = (train_loss <= ceilings) & np.isfinite(train_loss + validation_loss)
+    counts = np.logical_and.accumulate(sound, axis=1).sum(axis=1).tolist()
+
+    for k, (learner, count) in enumerate(zip(group, counts, strict=True)):
+        if count < len(points):
+            learner.status, learner.diverged_at = "diverged", int(epochs[k, count])
+        learner._extend_record(data, points[:count, k], thetas[:, k])
 
 
 def negligible_loss(data: PreparedData, settings: Settings) -> float:

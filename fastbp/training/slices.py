@@ -12,7 +12,7 @@ from fastbp.engines import edits
 from fastbp.engines.job import Flag
 from fastbp.training import history
 from fastbp.training.data import PreparedData
-from fastbp.training.learner import Learner
+from fastbp.training.learner import Learner, take_in
 from fastbp.training.losses import measure_points
 
 SLICE_SECONDS = 0.05
@@ -27,8 +27,6 @@ def advance(
     deadline, wanted = time.perf_counter() + seconds, None
     # A network that diverges overflows. That is noticed in its loss, and is no cause for a warning.
     with np.errstate(all="ignore"), Blockwise(threads, stop) as pool:
-        if not group[0].began:
-            _record_start(data, group, pool)
         while not stop[0] and (live := [m for m in group if m.runs_until(until)]):
             began = time.perf_counter()
             epochs = train_slice(data, live, until, wanted, pool)
@@ -59,20 +57,17 @@ def train_slice(
     recorded = np.zeros(end - done, bool)
     recorded[epochs - done - 1] = True
 
-    positions, snapshots = settings.method.advance(data, each, positions, recorded, pool)
+    thetas = np.empty((0, len(group), len(positions[0].theta)), settings.dtype)
+    if end > done:
+        positions, thetas = settings.method.advance(data, each, positions, recorded, pool)
+    if not group[0].began:  # the starting weights are measured in the same pass over the samples
+        epochs = np.concatenate([[0], epochs])
+        thetas = np.concatenate([[[learner.starting_theta for learner in group]], thetas])
     if len(epochs) and not pool.stop[0]:
-        points = measure_points(data, each, epochs, snapshots, pool)
+        points = measure_points(data, each, epochs, thetas, pool)
     if not pool.stop[0]:
-        for k, learner in enumerate(group):
-            learner.position = positions[k]
-            if len(epochs):
-                learner.take_in(data, points[:, k], snapshots[:, k])
+        for learner, position in zip(group, positions, strict=True):
+            learner.position = position
+        if len(epochs):
+            take_in(data, group, points, thetas)
     return end - done
-
-
-def _record_start(data: PreparedData, group: list[Learner], pool: Blockwise) -> None:
-    thetas = np.array([[learner.position.theta for learner in group]])
-    points = measure_points(data, [m.settings for m in group], np.zeros(1, int), thetas, pool)
-    if not pool.stop[0]:
-        for k, learner in enumerate(group):
-            learner.take_in(data, points[:, k], thetas[:, k])

@@ -8,8 +8,6 @@ from fastbp.training.learner import Learner
 from fastbp.training.slices import advance
 from fastbp.training.turns import Turns
 
-BRIEF_TERMS = 300_000  # samples × weights that descent gets through in a fraction of a millisecond
-
 
 class Workers(Turns[PreparedData]):
     def advance(
@@ -36,7 +34,7 @@ class Workers(Turns[PreparedData]):
         """Whether its time will go into Python, where threads only get in each other's way."""
         epochs = min(until, learner.settings.last_epoch) - learner.position.epoch
         terms = epochs * self.data.rows * len(learner.position.theta)
-        return terms < BRIEF_TERMS and learner.settings.method.USES_ETA
+        return terms < learner.settings.method.BRIEF_TERMS
 
     def _groups(self, learners: list[Learner]) -> Iterator[list[Learner]]:
         """Networks share lanes if they have the same size, and the same epochs behind and ahead."""

@@ -109,10 +109,14 @@ def put_tile(typing: Any, matrix: types.Array, i: Any, j: Any, number: Lanes) ->
 
 @intrinsic
 def prefetch(typing: Any, matrix: types.Array, i: Any, j: Any) -> Any:
-    """Have the processor begin to fetch matrix[i, j] into its cache, and do not wait for it."""
+    """Have the processor begin to fetch matrix[i, j] into its cache, and do not wait for it.
+
+    Nothing is read, so the place may lie outside the matrix.
+    """
 
     def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
-        at = pointer_to(context, builder, matrix, values[0], list(values[1:]))
+        array = context.make_array(matrix)(context, builder, values[0])
+        at = cgutils.get_item_pointer(context, builder, matrix, array, list(values[1:]))
         at, for_reading, to_keep, data = builder.bitcast(at, cgutils.voidptr_t), 0, 3, 1
         kind = ir.FunctionType(ir.VoidType(), [at.type, INDEX, INDEX, INDEX])
         function = builder.module.declare_intrinsic("llvm.prefetch", [at.type], kind)

@@ -1,4 +1,4 @@
-"""The vector registers that Numba compiles for. They decide the speed, and never the bits."""
+"""The processor that Numba compiles for. It decides the speed, and never the bits."""
 
 from typing import Any
 
@@ -13,6 +13,8 @@ elif _triple.startswith("x86"):  # AVX2. Without it, LLVM does each vector in tw
     VECTOR_BYTES, REGISTERS = 32, 16
 else:  # Arm's NEON, and the like
     VECTOR_BYTES, REGISTERS = 16, 32
+
+CACHED_INPUTS = 100_000  # data of more values than this does not stay in a core's own cache
 
 
 def vector_length(dtype: Any) -> int:

@@ -7,11 +7,11 @@ one for a small network of that shape. general.py runs any network as a series o
 from fastbp.base.blockwise import Blockwise
 from fastbp.base.samples import Floats
 from fastbp.engines.architecture import Architecture
-from fastbp.engines.bounds import NO_BOUNDS, all_within
+from fastbp.engines.bounds import NO_BOUNDS
 from fastbp.engines.job import Slice
 from fastbp.engines.loops_engine import penalties
 from fastbp.engines.protocol import Data, Group
-from fastbp.engines.simd import general, general_forward, homework
+from fastbp.engines.simd import general, general_forward, homework, homework_forward
 
 __all__ = ["checked_outputs", "errors", "group_size", "outputs", "penalties", "train"]
 
@@ -29,22 +29,19 @@ def train(group: Group, data: Data, epochs: Slice, pool: Blockwise) -> Floats:
 
 
 def errors(architecture: Architecture, thetas: Floats, data: Data) -> Floats:
-    schedule = homework if _is_plain_homework(architecture, data) else general_forward
+    schedule = homework_forward if _is_plain_homework(architecture, data) else general_forward
     return schedule.errors(architecture, thetas, data)
 
 
 def outputs(architecture: Architecture, theta: Floats, x: Floats) -> Floats:
-    if _homework_predicts(architecture):
-        return homework.outputs(architecture, theta, x)
-    return general_forward.checked_outputs(architecture, theta, x, NO_BOUNDS)[0]
+    return checked_outputs(architecture, theta, x, NO_BOUNDS)[0]
 
 
 def checked_outputs(
     architecture: Architecture, theta: Floats, x: Floats, bounds: Floats
 ) -> tuple[Floats, bool]:
-    if _homework_predicts(architecture):
-        return homework.outputs(architecture, theta, x), all_within(x, bounds)
-    return general_forward.checked_outputs(architecture, theta, x, bounds)
+    schedule = homework_forward if _homework_predicts(architecture) else general_forward
+    return schedule.checked_outputs(architecture, theta, x, bounds)
 
 
 def _is_plain_homework(architecture: Architecture, data: Data) -> bool:
@@ -53,5 +50,5 @@ def _is_plain_homework(architecture: Architecture, data: Data) -> bool:
 
 
 def _homework_predicts(architecture: Architecture) -> bool:
-    """Its schedule picks up the inputs one by one, which pays only if many units use each."""
+    """Its schedule first transposes the inputs, which pays only if many units use each."""
     return architecture.is_homework and architecture.inputs <= architecture.sizes[1]

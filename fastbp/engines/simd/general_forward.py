@@ -9,6 +9,7 @@ from fastbp.base.samples import Floats
 from fastbp.engines.architecture import Architecture
 from fastbp.engines.bounds import NO_BOUNDS, within
 from fastbp.engines.compiler.jit import Kernel
+from fastbp.engines.compiler.processor import CACHED_INPUTS
 from fastbp.engines.primitives import Array
 from fastbp.engines.protocol import Data
 from fastbp.engines.simd import calls
@@ -36,10 +37,13 @@ def _forward(
 ) -> tuple[Floats, bool]:
     dtype, totals = thetas.dtype, np.zeros((len(thetas), architecture.outputs))
     rows = min(rounded_up(len(data.x) or 1, 8), _block_rows(architecture, dtype))
-    plan, program, readers = _plan(architecture, dtype, rows, data.t.shape[1] > 0)
+    with_targets = data.t.shape[1] > 0
+    # Fetching ahead needs steps of its own, and training should not wait for those to compile.
+    fetching = data.x.size > CACHED_INPUTS and not with_targets
+    plan, program, readers = _plan(architecture, dtype, rows, with_targets, fetching)
     memory, (ports,) = plan.memory("forward")
     weight = np.empty(0, dtype) if data.weight is None else data.weight
-    inside = _kernel(dtype, data.t.shape[1] > 0)(
+    inside = _kernel(dtype, with_targets)(
         memory, program.copy(), readers, rows, ports, plan.places, thetas,
         data.x, data.t, weight, bounds, y, totals,
     )  # fmt: skip
@@ -57,14 +61,14 @@ def _block_rows(architecture: Architecture, dtype: Any) -> int:
 
 @functools.lru_cache(maxsize=64)
 def _plan(
-    architecture: Architecture, dtype: Any, rows: int, with_targets: bool
+    architecture: Architecture, dtype: Any, rows: int, with_targets: bool, fetching: bool
 ) -> tuple[Plan, Array, int]:
     """Also the calls, and how many of the first ones are products that read the inputs."""
     plan = Plan(architecture, dtype, 1, rows, 1)
     (planner,) = plan.planners
     last = planner.errors(rows) if with_targets else planner.outputs(rows)
     readers = len(list(planner.hidden_layer(1, rows))) if architecture.layers else 0
-    return plan, calls.as_array([*planner.forward(rows), *last]), readers
+    return plan, calls.as_array([*planner.forward(rows, fetching), *last]), readers
 
 
 @functools.cache

@@ -4,8 +4,6 @@ import functools
 import math
 from typing import Any
 
-import numpy as np
-
 from fastbp.base.alignment import aligned_zeros
 from fastbp.base.blockwise import Blockwise
 from fastbp.base.samples import Floats
@@ -42,7 +40,7 @@ def train(group: Group, data: Data, epochs: Slice, pool: Blockwise) -> Floats:
     plan = _plan(group.architecture, data.x.dtype, count, M, B, pool.threads)
     zeros, columns = functools.partial(aligned_zeros, dtype=data.x.dtype), plan.columns
     batches, snapshots = math.ceil(D / B), group.new_snapshots(epochs)
-    relu_output, all_moments = group.architecture.output == "relu", group.moments.swapaxes(0, 1)
+    all_moments = group.moments.swapaxes(0, 1)
     eta, lam = zeros(2, columns)
     eta[:count], lam[:count] = group.eta, group.lam
 
@@ -65,7 +63,7 @@ def train(group: Group, data: Data, epochs: Slice, pool: Blockwise) -> Floats:
             )
             o1 = zeros(rounds, tiles, units, plan.rows * columns)
             sample = plan.kernel(
-                theta.reshape(size, columns), data.x, data.t, eta, lam, B, relu_output, job,
+                theta.reshape(size, columns), data.x, data.t, eta, lam, B, job,
                 kernels.Scratch(zeros(size, columns), o1, baton),
                 kernels.Relay(thread, threads, counters), *samples,
             )  # fmt: skip
@@ -91,8 +89,9 @@ class _Plan:
         self.rows, self.columns = rows, columns = layout.tile_shape(count, N, B, dtype)
         self.networks, self.B, self.dtype = columns if count > 1 else 1, B, dtype
         self.kernel = kernels.training_kernel(
-            dtype, B == 1 and M == 0, rows, columns, self.networks, I if I <= UNROLLED_INPUTS else 0
-        )
+            dtype, B == 1 and M == 0, rows, columns, self.networks,
+            I if I <= UNROLLED_INPUTS else 0, architecture.output == "relu",
+        )  # fmt: skip
         seconds = batch_seconds(architecture, dtype, B)
         if count > 1:
             self.team = Team(1, seconds)
@@ -122,20 +121,3 @@ class _Plan:
 
 
 _plan = functools.lru_cache(maxsize=64)(_Plan)
-
-
-def errors(architecture: Architecture, thetas: Floats, data: Data) -> Floats:
-    totals, room = np.zeros((len(thetas), 1)), _block_room(architecture, thetas.dtype)
-    kernel = kernels.errors_kernel(thetas.dtype)
-    kernel(totals, thetas, data.x, data.t, architecture.output == "relu", *room)
-    return totals
-
-
-def outputs(architecture: Architecture, theta: Floats, x: Floats) -> Floats:
-    y, room = aligned_zeros(-(-len(x) // kernels.BLOCK), kernels.BLOCK), _block_room(architecture)
-    kernels.write_outputs(y, theta, x, architecture.output == "relu", *room)
-    return y.reshape(-1, 1)[: len(x)]
-
-
-def _block_room(architecture: Architecture, dtype: Any = np.float64) -> list[Floats]:
-    return [aligned_zeros(size, kernels.BLOCK, dtype=dtype) for size in architecture.sizes[:2]]

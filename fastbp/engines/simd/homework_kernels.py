@@ -20,6 +20,7 @@ from fastbp.engines.architecture import Weights, as_matrix, named_parts
 from fastbp.engines.compiler import njit
 from fastbp.engines.compiler.jit import Kernel
 from fastbp.engines.compiler.lane_arrays import prefetch, view
+from fastbp.engines.compiler.processor import CACHED_INPUTS
 from fastbp.engines.job import Job, interrupted, order_of, record, schedule
 from fastbp.engines.optimizers import apply_optimizer
 from fastbp.engines.primitives import Array, Number, if_negative
@@ -27,9 +28,7 @@ from fastbp.engines.simd.sample_lanes import fill, row_numbers, wide_index
 from fastbp.engines.simd.signals import announce, begin_batch, gives_up_after, wait_for
 from fastbp.engines.simd.stepping import stepping
 
-BLOCK = 32  # samples in a number when only the forward pass runs
-# Data with more inputs in all than fit the cache is fetched this many samples before its turn.
-CACHED_INPUTS, SAMPLES_AHEAD = 100_000, 16
+SAMPLES_AHEAD = 16  # large data is fetched this many samples before its turn
 
 
 class Scratch(NamedTuple):
@@ -138,17 +137,18 @@ def tile_by_tile(
 
 @functools.cache
 def training_kernel(
-    dtype: Any, plain_per_sample: bool, rows: int, columns: int, networks: int, inputs: int
-) -> Kernel:
+    dtype: Any, plain_per_sample: bool, rows: int, columns: int, networks: int, inputs: int,
+    relu_output: bool,
+) -> Kernel:  # fmt: skip
     """`networks` is `columns` or 1. With `inputs` = 0, I is read at run time."""
     one_epoch = sample_by_sample if plain_per_sample else tile_by_tile
 
     def train(
         weights: Floats, x: Floats, t: Floats, etas: Floats, lams: Floats, B: int,
-        relu_output: bool, plain: Job, room: Scratch, relay: Relay, begin: int, end: int,
+        plain: Job, room: Scratch, relay: Relay, begin: int, end: int,
     ) -> int:  # fmt: skip
         """Samples are counted through the whole slice. Returns the one that it came to."""
-        D, P = len(x), len(weights)
+        D, P, I = len(x), len(weights), inputs if inputs > 0 else x.shape[1]
         theta = view(weights, 1, columns, (P,))
         eta, lam = view(etas, 1, networks, (1,))[0], view(lams, 1, networks, (1,))[0]
         scratch = Scratch(
@@ -162,7 +162,7 @@ def training_kernel(
             view(plain.moments, 1, columns, (len(plain.moments), P)),
             plain.bias_correction,
         )
-        samples, targets = as_matrix(x, D, inputs or x.shape[1]), as_matrix(t, D, 1)
+        samples, targets = as_matrix(x, D, I), as_matrix(t, D, 1)
         epoch, first = job.slice.first + begin // D, begin % D
         while begin < end and not interrupted(job):
             order = job.slice.orders[order_of(job, epoch), first : first + end - begin]
@@ -178,45 +178,3 @@ def training_kernel(
         return begin
 
     return Kernel(train)
-
-
-@njit
-def load_block(x: Floats, first: int, block: Array) -> Number:
-    """Copy the samples from `first` on into lanes. Returns their wide index."""
-    d = wide_index(block, None, first, len(x))
-    for i in range(x.shape[1]):
-        block[0, i] = x[d, i]
-    return d
-
-
-@functools.cache
-def errors_kernel(dtype: Any) -> Kernel:
-    def add_squared_errors(
-        totals: Floats, thetas: Floats, x: Floats, t: Floats, relu_output: bool,
-        x_room: Floats, o1_room: Floats,
-    ) -> None:  # fmt: skip
-        D, I = x.shape
-        block, o1 = view(x_room, BLOCK, 1, (1, I)), view(o1_room, BLOCK, 1, (len(o1_room),))
-        sums = view(totals, 1, 1, (len(totals),))
-        for first in range(0, D, BLOCK):
-            targets = t[load_block(x, first, block), 0]
-            for n in range(len(thetas)):
-                net = named_parts(thetas[n], I)
-                o2 = forward(net, block, 0, o1, fill(block, net.b3[0]))
-                error = loops.squared_error(loops.output(o2, relu_output), targets)
-                sums[n] += first_rows(D - first, error)
-
-    return Kernel(add_squared_errors)
-
-
-@Kernel
-def write_outputs(
-    y: Floats, theta: Floats, x: Floats, relu_output: bool, x_room: Floats, o1_room: Floats
-) -> None:
-    I = x.shape[1]
-    block, o1 = view(x_room, BLOCK, 1, (1, I)), view(o1_room, BLOCK, 1, (len(o1_room),))
-    net, outputs = named_parts(theta, I), view(y, BLOCK, 1, (len(y),))
-    for b in range(len(outputs)):
-        load_block(x, b * BLOCK, block)
-        o2 = forward(net, block, 0, o1, fill(block, net.b3[0]))
-        outputs[b] = loops.output(o2, relu_output)

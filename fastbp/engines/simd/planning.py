@@ -28,11 +28,14 @@ class Planner:
         self.dtype, self.V = memory.dtype, vector_length(memory.dtype)
         self.sizes, self.L = architecture.sizes, len(architecture.sizes) - 1
 
-    def forward(self, n: int) -> Calls:
-        """Equations (13) and (14) for the block's first n samples, up to the last layer's o."""
+    def forward(self, n: int, fetching: bool = False) -> Calls:
+        """Equations (13) and (14) for the block's first n samples, up to the last layer's o.
+
+        `fetching` is for inputs that the first layer will read where they lie, outside the cache.
+        """
         block, sizes, V = self.block, self.sizes, self.V
         for l in range(1, self.L):
-            yield from self.hidden_layer(l, n)
+            yield from self.hidden_layer(l, n, fetching and l == 1)
 
         terms, across = 1 + sizes[-2], rounded_up(n, V)
         yield self.call(steps.transpose(self.dtype), block.last_inputs[1:], block.h[-1][:across])
@@ -42,13 +45,13 @@ class Planner:
             products.store, w, inputs[:, :across], block.zeros[0, :across], block.last_o[:, :across]
         )
 
-    def hidden_layer(self, l: int, n: int) -> Calls:
+    def hidden_layer(self, l: int, n: int, fetching: bool = False) -> Calls:
         block, below = self.block, self.sizes[l - 1]
         activate = products.activating(ACTIVATIONS[self.architecture.activation])
         bias, w = self.w[l - 1][0], self.w[l - 1][1 : 1 + below]
         n = products.quickest_rows(n)
-        h, slopes = block.h[l][:n], block.delta[l][:n]
-        yield from self.product(activate, block.h[l - 1][:n, :below], w, bias, h, slopes)
+        inputs, h, slopes = block.h[l - 1][:n, :below], block.h[l][:n], block.delta[l][:n]
+        yield from self.product(activate, inputs, w, bias, h, slopes, fetching=fetching)
 
     def outputs(self, n: int) -> Calls:
         """Equation (15), into the block's results."""
@@ -100,12 +103,16 @@ class Planner:
             yield self.call(steps.transpose(self.dtype), w_back, self.w[l - 1][1:])
 
     def product(
-        self, finish: products.Finish, a: Floats, b: Floats, start: Floats, *others: Floats
-    ) -> Calls:
+        self, finish: products.Finish, a: Floats, b: Floats, start: Floats, *others: Floats,
+        fetching: bool = False,
+    ) -> Calls:  # fmt: skip
         """One call for each width of tile that it takes to cover the result, the widest first."""
         start, done = np.broadcast_to(start, (len(a), b.shape[1])), 0
-        for width, step in products.products(self.dtype, finish).items():
+        for vectors, step in products.products(self.dtype, finish).items():
+            width = vectors * self.V
             if stretch := (b.shape[1] - done) // width * width:
+                if fetching and not done:  # the later calls find `a` in the cache
+                    step = products.product(self.dtype, finish, vectors, True)
                 parts = (matrix[:, done : done + stretch] for matrix in (b, start, *others))
                 yield self.call(step, a, *parts)
                 done += stretch

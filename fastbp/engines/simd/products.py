@@ -11,13 +11,14 @@ from typing import Any
 
 from fastbp.engines.activations import Activation
 from fastbp.engines.compiler import njit
-from fastbp.engines.compiler.lane_arrays import put_tile, tile, tile_like
+from fastbp.engines.compiler.lane_arrays import prefetch, put_tile, tile, tile_like
 from fastbp.engines.compiler.processor import REGISTERS, vector_length
 from fastbp.engines.primitives import Number
 from fastbp.engines.simd.calls import compiled, keep_loops_rolled, operand
 
 # For each width of tile, in vectors, its greatest height. Its sums take up to half the registers.
 TILE_HEIGHTS = {4: REGISTERS // 8, 2: 4, 1: 8}
+FLOATS_AHEAD = 256  # about as many as are used up while a fetch from memory is under way
 
 A, B, START, C, SLOPES = range(5)  # the places of a call's matrices, for c = start + a @ b
 Finish = Callable[[Any, int, int, Number], None]  # it takes the call, a place i, j, and its tile
@@ -30,15 +31,16 @@ def quickest_rows(rows: int) -> int:
 
 @functools.cache
 def products(dtype: Any, finish: Finish) -> dict[int, int]:
-    """The steps' addresses, by the width of their tiles in floats, from the widest down.
+    """The steps' addresses, by the width of their tiles in vectors, from the widest down.
 
     All are compiled at once, so that no later architecture has to wait for one.
     """
-    V = vector_length(dtype)
-    return {vectors * V: _product(dtype, finish, vectors) for vectors in TILE_HEIGHTS}
+    return {vectors: product(dtype, finish, vectors, False) for vectors in TILE_HEIGHTS}
 
 
-def _product(dtype: Any, finish: Finish, vectors: int) -> int:
+@functools.cache
+def product(dtype: Any, finish: Finish, vectors: int, fetching: bool) -> int:
+    """With `fetching`, it asks for the next rows of `a` from memory while it works on these."""
     columns, tallest = vectors * vector_length(dtype), TILE_HEIGHTS[vectors]
 
     def product(memory: Any, row: Any, scalars: Any) -> None:
@@ -50,6 +52,8 @@ def _product(dtype: Any, finish: Finish, vectors: int) -> int:
             while i + rows <= len(a):
                 total = tile(start, i, j, rows, columns)
                 for k in range(a.shape[1]):
+                    if fetching:
+                        prefetch(a, i + rows, FLOATS_AHEAD + k * rows)
                     total += tile(a, i, k, rows, 1) * tile(b, k, j, 1, columns)
                 finish(call, i, j, total)
                 i += rows

@@ -70,11 +70,11 @@ def _column_at(matrix: types.Type, at: types.Type) -> Any:
 
 @intrinsic
 def fill(typing: Any, like: types.Array, number: types.Type) -> Any:
-    """`number` in the shape of the Lanes in `like`. Of surplus columns, the first is taken."""
+    """`number` in the shape of the Lanes in `like`. Of surplus lanes, the first is taken."""
 
     def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Value:
         grid = grid_of(builder, number, values[1])
-        surplus = grid.shape[1] > like.dtype.shape[1]
+        surplus = any(map(operator.gt, grid.shape, like.dtype.shape))
         return value_of(grid.single(0, 0) if surplus else grid, like.dtype)
 
     return like.dtype(like, number), lower

@@ -6,8 +6,6 @@ No step depends on the architecture, so each is compiled once for each width of 
 import functools
 from typing import Any
 
-import numpy as np
-
 from fastbp.engines import layers
 from fastbp.engines.compiler import njit
 from fastbp.engines.compiler.lane_arrays import put_tile, tile, transposed
@@ -127,7 +125,7 @@ def direct_descent(dtype: Any, samples: int) -> int:
         for i in range(a.shape[1]):
             column = tile(a, 0, i, samples, 1)
             for j in range(theta.shape[1]):
-                weight, p = theta[i, j], np.uint64(i * row_length + j)
+                weight, p = theta[i, j], i * row_length + j
                 step = layers.penalty_gradient(weight, lam, samples)
                 step += column * tile(b, 0, j * V, samples, V)
                 if len(moments):

@@ -32,6 +32,7 @@ class Method(Protocol):
     USES_ETA: bool
     SURVIVORS_IN: int  # a search keeps networks in whole groups of this many
     NEGLIGIBLE: float  # a fall in the loss by this share of the typical loss does not matter
+    BRIEF_TERMS: int  # samples × weights that it gets through in a fraction of a millisecond
 
     def check(self, architecture: "Architecture", settings: "Settings") -> None:
         """Refuse a network that the method cannot train."""

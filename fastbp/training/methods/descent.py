@@ -24,6 +24,7 @@ FIXED: dict[str, Any] = {}
 USES_ETA = True
 SURVIVORS_IN = 8  # as many as share a vector's lanes, so that keeping them costs no more
 NEGLIGIBLE = 1e-12
+BRIEF_TERMS = 300_000
 
 FIRST_SLICE_TERMS = 30_000_000  # samples × weights that the simd engine gets through in a moment
 # Decaying weights stick at subnormal values, on which arithmetic is slow. They are zeroed at fixed

@@ -25,6 +25,7 @@ FIXED: dict[str, Any] = {"batch_size": "full", "shuffle": False}
 USES_ETA = False
 SURVIVORS_IN = 2
 NEGLIGIBLE = 1e-20  # it is chosen for its last digits
+BRIEF_TERMS = 0  # every round solves several systems of equations
 
 STEPS = 12
 FIRST_DAMPING, LEAST_DAMPING = 1e-3, 1e-12  # shares of the mean curvature
