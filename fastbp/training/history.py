@@ -50,9 +50,9 @@ def recorded_epochs(after: int, until: int, settings: Settings, most: int) -> ND
         gap = gap_after(after, settings)
         end = min(until, max(2 ** after.bit_length(), EVERY_EPOCH_UNTIL))
         epochs += range(after - after % gap + gap, end + 1, gap)[:most]
+        if end == settings.last_epoch and end not in epochs[-1:]:
+            epochs.append(end)
         after = end
-    if after == settings.last_epoch and after not in epochs[-1:]:
-        epochs.append(after)
     return np.array(epochs[:most], np.int64)
 
 

@@ -24,6 +24,7 @@ from fastbp.engines.compiler.processor import CACHED_INPUTS
 from fastbp.engines.job import Job, interrupted, order_of, record, schedule
 from fastbp.engines.optimizers import apply_optimizer
 from fastbp.engines.primitives import Array, Number, if_negative
+from fastbp.engines.simd.calls import keep_loops_rolled
 from fastbp.engines.simd.sample_lanes import fill, row_numbers, wide_index
 from fastbp.engines.simd.signals import announce, begin_batch, gives_up_after, wait_for
 from fastbp.engines.simd.stepping import stepping
@@ -140,7 +141,10 @@ def training_kernel(
     dtype: Any, plain_per_sample: bool, rows: int, columns: int, networks: int, inputs: int,
     relu_output: bool,
 ) -> Kernel:  # fmt: skip
-    """`networks` is `columns` or 1. With `inputs` = 0, I is read at run time."""
+    """`networks` is `columns` or 1. With `inputs` = 0, I is read at run time.
+
+    The kind of output is compiled in, since testing it would lengthen every step's wait for δ.
+    """
     one_epoch = sample_by_sample if plain_per_sample else tile_by_tile
 
     def train(
@@ -148,7 +152,8 @@ def training_kernel(
         plain: Job, room: Scratch, relay: Relay, begin: int, end: int,
     ) -> int:  # fmt: skip
         """Samples are counted through the whole slice. Returns the one that it came to."""
-        D, P, I = len(x), len(weights), inputs if inputs > 0 else x.shape[1]
+        keep_loops_rolled()
+        D, P = len(x), len(weights)
         theta = view(weights, 1, columns, (P,))
         eta, lam = view(etas, 1, networks, (1,))[0], view(lams, 1, networks, (1,))[0]
         scratch = Scratch(
@@ -162,7 +167,7 @@ def training_kernel(
             view(plain.moments, 1, columns, (len(plain.moments), P)),
             plain.bias_correction,
         )
-        samples, targets = as_matrix(x, D, I), as_matrix(t, D, 1)
+        samples, targets = as_matrix(x, D, inputs or x.shape[1]), as_matrix(t, D, 1)
         epoch, first = job.slice.first + begin // D, begin % D
         while begin < end and not interrupted(job):
             order = job.slice.orders[order_of(job, epoch), first : first + end - begin]

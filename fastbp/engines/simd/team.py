@@ -19,7 +19,9 @@ from fastbp.engines.protocol import Group
 
 SHORTEST_STINT, LONGEST_STINT = 0.002, 0.032  # in seconds of one thread's work
 WORTH_WAKING = 0.0005  # less work than this is done before another thread has joined in
-SITTING_OUT = 20  # after a stint that lost time, one thread works alone for this many times as long
+# After a stint that lost time, one thread works alone for some multiple of that time. One loss may
+# be chance, so the multiple grows only as they recur, until a longest stint has gone well.
+SITTING_OUT = (1, 5, 25)
 SECONDS_A_VECTOR = 4e-10  # roughly, to take one sample forward and back through a vector of weights
 
 
@@ -42,6 +44,7 @@ class Team:
     stints: int = 0
     next_timing: int = 0  # the stint that one thread takes, in order to be timed
     stint: float = SHORTEST_STINT
+    losses: int = 0
     resting_until: float = 0.0
 
     def work(self, batches: int, run: Callable[[int, int, int], int], pool: Blockwise) -> None:
@@ -68,6 +71,10 @@ class Team:
             if not together:
                 self.seconds_alone = min(self.seconds_alone, (ended - began) / count)
             elif (lost := ended - began - count * each) > 0:
-                self.stint, self.resting_until = SHORTEST_STINT, ended + SITTING_OUT * lost
+                multiple = SITTING_OUT[min(self.losses, len(SITTING_OUT) - 1)]
+                self.stint, self.resting_until = SHORTEST_STINT, ended + multiple * lost
+                self.losses += 1
+            elif self.stint < LONGEST_STINT:
+                self.stint *= 2
             else:
-                self.stint = min(2 * self.stint, LONGEST_STINT)
+                self.losses = 0
