@@ -8,7 +8,7 @@ import pytest
 
 import fastbp
 from fastbp.base.blockwise import Blockwise
-from fastbp.engines import NAMES, simd
+from fastbp.engines import NAMES, numpy_engine, simd
 from fastbp.engines.architecture import Architecture
 from fastbp.engines.job import Slice
 from fastbp.engines.protocol import Data, Group
@@ -55,6 +55,37 @@ def test_a_team_uses_its_threads_only_while_they_pay(monkeypatch, together, most
 
     team.Team(2, 3 * batch).work(batches, run, Blockwise(2))
     assert now[0] < most * batches * batch
+
+
+def test_a_team_soon_recovers_from_a_chance_stall(monkeypatch):
+    now, batch, batches = [0.0], 1e-4, 2000
+    monkeypatch.setattr(team.time, "perf_counter", lambda: now[0])
+    stalls = [0.005]
+
+    def run(first, end, threads):
+        stall = stalls.pop() if stalls and threads > 1 and first > 100 else 0
+        now[0] += (end - first) * batch / threads + 3 * stall
+        return end
+
+    team.Team(2, batch).work(batches, run, Blockwise(2))
+    assert not stalls and now[0] < 0.65 * batches * batch
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_the_homeworks_forward_pass_at_any_size(dtype):
+    """Round its squares of inputs, its numbers of units and its blocks of samples."""
+    rng, twin = np.random.default_rng(0), numpy_engine
+    for I, N, D in rng.choice([1, 2, 3, 4, 5, 7, 8, 9, 16, 17, 31, 32, 33, 64, 72, 137], (60, 3)):
+        architecture = Architecture((I, N, 1), output=rng.choice(["linear", "relu"]))
+        x, t, thetas = (
+            rng.normal(size=size).astype(dtype)
+            for size in [(D, I), (D, 1), (3, architecture.parameter_count)]
+        )
+        ours, theirs = (engine.errors(architecture, thetas, Data(x, t)) for engine in (simd, twin))
+        assert ours.tobytes() == theirs.tobytes(), architecture
+        if dtype == "float64":
+            ours, theirs = (engine.outputs(architecture, thetas[0], x) for engine in (simd, twin))
+            assert ours.tobytes() == theirs.tobytes(), architecture
 
 
 def test_kept_memory_carries_nothing_over():

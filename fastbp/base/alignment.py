@@ -14,5 +14,5 @@ ALIGNMENT = 256  # bytes, which is the size of the widest vector in any Lanes
 def aligned_zeros(*shape: int, dtype: Any = np.float64) -> Floats:
     size = math.prod(shape) * np.dtype(dtype).itemsize
     spare = np.zeros(size + ALIGNMENT, np.uint8)
-    skip = -ctypes.addressof(ctypes.c_char.from_buffer(spare)) % ALIGNMENT
+    skip = -ctypes.addressof(ctypes.c_char.from_buffer(spare.data)) % ALIGNMENT
     return np.ndarray(shape, dtype, spare, skip)

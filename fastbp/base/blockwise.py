@@ -61,9 +61,6 @@ class Blockwise(ThreadPoolExecutor):
 
     def together(self, function: Callable[[int], None], threads: int) -> None:
         """Call function(0), function(1), … all at the same time, the first on this thread."""
-        if threads == 1:
-            function(0)
-            return
 
         def call(thread: int) -> None:
             with self._stopping_on_error():  # the other threads may be waiting for this one

@@ -40,7 +40,7 @@ def move_to_own_core(thread: int, threads: int) -> None:
     Linux often wakes a thread on the core of the one that woke it, even while others are idle.
     It takes milliseconds to part them, which is longer than many a job.
     """
-    if sys.platform == "linux":
+    if sys.platform == "linux" and threads > 1:
         cores = sorted(os.sched_getaffinity(0))
         with suppress(OSError):  # a sandbox may forbid it, and only time is lost
             try:

@@ -10,7 +10,6 @@ from fastbp.training.data import PreparedData
 from fastbp.training.history import (
     EPOCH,
     SCORE,
-    TRAIN_LOSS,
     History,
     Point,
     is_on_schedule,
