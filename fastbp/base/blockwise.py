@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from fastbp.base.resources import move_to_own_core
+from fastbp.base.resources import cores_for_helpers, move_to
 from fastbp.base.samples import Floats
 
 T = TypeVar("T")
@@ -62,14 +62,15 @@ class Blockwise(ThreadPoolExecutor):
     def together(self, function: Callable[[int], None], threads: int) -> None:
         """Call function(0), function(1), … all at the same time, the first on this thread."""
 
-        def call(thread: int) -> None:
-            with self._stopping_on_error():  # the other threads may be waiting for this one
-                move_to_own_core(thread, threads)
+        def join_in(thread: int, cores: list[int]) -> None:
+            with self._stopping_on_error():
+                move_to(cores)
                 function(thread)
 
-        with self._stopping_on_error():
-            others = [self.submit(call, n) for n in range(1, threads)]
-            call(0)
+        with self._stopping_on_error():  # the other threads may be waiting for this one
+            places = enumerate(cores_for_helpers(threads - 1), start=1)
+            others = [self.submit(join_in, *place) for place in places]
+            function(0)
         for other in others:
             other.result()
 

@@ -1,5 +1,6 @@
 """The cores and the memory that this process has been given."""
 
+import ctypes
 import functools
 import math
 import os
@@ -34,19 +35,30 @@ def usable_cores() -> int:
     return math.ceil(min(cores, _cpu_quota()))
 
 
-def move_to_own_core(thread: int, threads: int) -> None:
-    """Put the calling thread on a core that none of its fellows is given, and leave it free.
+def cores_for_helpers(count: int) -> list[list[int]]:
+    """For each of that many other threads, cores that neither the caller nor another one has.
 
     Linux often wakes a thread on the core of the one that woke it, even while others are idle.
     It takes milliseconds to part them, which is longer than many a job.
     """
-    if sys.platform == "linux" and threads > 1:
-        cores = sorted(os.sched_getaffinity(0))
+    others = []
+    if sys.platform == "linux" and count:
+        others = sorted(os.sched_getaffinity(0) - {_libc().sched_getcpu()})
+    return [others[n::count] for n in range(count)]
+
+
+def move_to(cores: list[int]) -> None:
+    """Put the calling thread on one of these cores, if there are any, and leave it free to go."""
+    if sys.platform == "linux" and cores:
+        allowed = os.sched_getaffinity(0)
         with suppress(OSError):  # a sandbox may forbid it, and only time is lost
-            try:
-                os.sched_setaffinity(0, cores[thread::threads] or cores)
-            finally:
-                os.sched_setaffinity(0, cores)
+            os.sched_setaffinity(0, cores)
+            os.sched_setaffinity(0, allowed)
+
+
+@functools.cache
+def _libc() -> ctypes.PyDLL:
+    return ctypes.PyDLL(None)
 
 
 def free_memory() -> float:

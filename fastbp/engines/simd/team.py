@@ -45,7 +45,7 @@ class Team:
     next_timing: int = 0  # the stint that one thread takes, in order to be timed
     stint: float = SHORTEST_STINT
     losses: int = 0
-    resting_until: float = 0.0
+    rest: float = 0.0  # the seconds that one thread has yet to work alone
 
     def work(self, batches: int, run: Callable[[int, int, int], int], pool: Blockwise) -> None:
         """`run(first, end, threads)` trains on those batches, which are counted through the slice.
@@ -63,16 +63,17 @@ class Team:
             each = self.seconds_alone if self.stints > 1 else self.estimate
             count = min(batches - done, max(1, round(seconds / each)))
             began = time.perf_counter()
-            together = not timing and began > self.resting_until and count * each > WORTH_WAKING
+            together = not timing and self.rest <= 0 and count * each > WORTH_WAKING
             count = run(done, done + count, self.threads if together else 1) - done
             done, ended, self.stints = done + count, time.perf_counter(), self.stints + 1
             if pool.stop[0]:
                 return
             if not together:
                 self.seconds_alone = min(self.seconds_alone, (ended - began) / count)
+                self.rest -= ended - began
             elif (lost := ended - began - count * each) > 0:
                 multiple = SITTING_OUT[min(self.losses, len(SITTING_OUT) - 1)]
-                self.stint, self.resting_until = SHORTEST_STINT, ended + multiple * lost
+                self.stint, self.rest = SHORTEST_STINT, multiple * lost
                 self.losses += 1
             elif self.stint < LONGEST_STINT:
                 self.stint *= 2
