@@ -1,15 +1,18 @@
 """What the default model of a table promises, each on data that is made for the test."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import fastbp
 from fastbp.model.ensemble.fields import Field
+from fastbp.training import turns
 from fastbp.workflows import fitting
 from fastbp.workflows.fitting import intervals, kinds, splitting, task
 from fastbp.workflows.fitting.inputs import Encoder, Style
+from fastbp.workflows.fitting.whitening import Whitening
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastbp.FastbpWarning")
 
@@ -41,6 +44,8 @@ def test_a_smooth_function_is_fitted_closely_and_so_is_its_gradient(rng):
     fitted = model(x, function(x))
     assert rms(fitted.predict(new) - function(new)) < 0.001 * function(new).std()
     assert rms(fitted.gradient(new) - gradient) < 0.005 * rms(gradient)
+    y, deviation = fitted.predict(more := rng.uniform(-1, 1, (3000, 3)), return_std=True)
+    assert 0.92 < np.mean(np.abs(y - function(more)) < 1.96 * deviation) < 0.98
 
 
 def test_a_threshold_is_found_among_columns_that_say_nothing(rng):
@@ -48,6 +53,43 @@ def test_a_threshold_is_found_among_columns_that_say_nothing(rng):
     fitted = model(x, 3.0 * (x[:, 4] > 0.37) + rng.normal(0, 0.5, 600), epochs=100)
     clear = np.abs(new[:, 4] - 0.37) > 0.02
     assert rms((fitted.predict(new) - 3.0 * (new[:, 4] > 0.37))[clear]) < 0.15
+
+
+def test_classes_that_differ_in_a_small_gap_between_large_columns_are_told_apart(rng):
+    size, shape = rng.normal(size=(1300, 1)), rng.normal(size=(1300, 8))
+    x, t = 50 + size + 0.02 * shape, shape[:, :4].sum(axis=1) > shape[:, 4:].sum(axis=1)
+    found = fitting.fit(rows(x[:300], t[:300], classes=("a", "b")), {"epochs": 32})
+    assert np.mean((found.model.classify(x[300:]) == "b") == t[300:]) > 0.93
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_whitening_removes_correlation_and_folds_into_the_first_layer(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.exponential(size=(200, 4)) @ rng.normal(size=(4, 4))
+    x[rng.random(x.shape) < 0.05] = np.nan
+    data = rows(x, x[:, 0])
+    encoding = Encoder(data).encoding(Style(3, whitening=1e-9))
+    whitening, whitened = Whitening.measure(encoding, data, 1e-9), encoding.apply(x)
+    whitening.apply(whitened)
+    assert np.cov(whitened[:, whitening.places].T, bias=True) == pytest.approx(np.eye(4), abs=1e-5)
+    line = fastbp.Network.from_layers([(rng.normal(size=(2, len(encoding))), rng.normal(size=2))])
+    ((w, b),) = line.architecture.split(whitening.folded(line.architecture, line.theta))
+    assert encoding.apply(x) @ w.T + b == pytest.approx(line.predict(whitened))
+
+
+def test_dropout_gives_the_same_bits_however_the_turns_fall(rng, monkeypatch):
+    monkeypatch.setattr(kinds, "CLASS_KINDS", (kinds.BROAD,))
+    x = rng.normal(size=(100, 3))
+    data = rows(x, x[:, 0] > x[:, 1], classes=("a", "b"))
+
+    def outputs(**settings):
+        return fitting.fit(data, {"epochs": 8, **settings}).model.predict(x)
+
+    whole = outputs(threads=1)
+    monkeypatch.setattr(turns, "TURN_SECONDS", 0)
+    assert np.array_equal(whole, outputs(threads=3))
+    monkeypatch.setattr(kinds, "CLASS_KINDS", (replace(kinds.BROAD, dropout=0),))
+    assert not np.array_equal(whole, outputs())
 
 
 def test_a_trend_goes_on_past_the_range_and_noise_does_not(rng):

@@ -30,6 +30,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::fastbp.FastbpWarning")
 def test_scikit_learns_own_checks_pass(estimator, monkeypatch):
     # The checks fit about a hundred models, so each is cut down to two folds of two kinds.
     monkeypatch.setattr(kinds, "KINDS", (kinds.SELECTIVE, kinds.LINEAR))
+    monkeypatch.setattr(kinds, "CLASS_KINDS", (kinds.BROAD, kinds.LINEAR))
     monkeypatch.setattr(ensemble, "FOLDS", 2)
     reason = "folds and sample orders are random, so a weight is not exactly a repeated row"
     expected = {f"check_sample_weight_equivalence_on_{k}_data": reason for k in ("dense", "sparse")}

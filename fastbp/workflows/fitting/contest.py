@@ -21,8 +21,9 @@ Progress = Callable[[float], None]
 def hold(trials: Trials, tried: list[Trial], progress: Progress) -> int:
     """Fills `tried` as it goes, so that Ctrl-C finds it. Returns how many networks dropped out."""
     rows = trials.encoder.rows
+    chosen = kinds.CLASS_KINDS if rows.classes else kinds.KINDS
     is_skewed = not rows.classes and target_scales.has_long_tail(rows.t).all()
-    tried += trials.plan([*kinds.KINDS, *(kinds.LOGARITHMIC_KINDS if is_skewed else ())])
+    tried += trials.plan([*chosen, *(kinds.LOGARITHMIC_KINDS if is_skewed else ())])
     dropped = _main_kinds(trials, tried, progress)
     _try_exact(trials, tried)
     _try_patient(trials, tried)

@@ -10,6 +10,7 @@ from fastbp.base.samples import Floats
 from fastbp.engines import elementary
 from fastbp.model.ensemble import plain
 from fastbp.model.ensemble.part import Part
+from fastbp.model.ensemble.table_model import TableModel
 from fastbp.workflows.fitting import splitting
 from fastbp.workflows.fitting.inputs import Encoder, Style
 from fastbp.workflows.fitting.intervals import Z
@@ -30,10 +31,33 @@ KIND = Kind(
 )
 FOLDS, FEWEST_ROWS, MOST_ROWS = 4, 100, 20_000
 WORTHWHILE = 0.97  # of the error that one deviation for all rows has
+LITTLE_NOISE, ROWS_FOR_THE_MEAN = 0.01, 500  # the first is a share of the target's variance
+TRUSTED = 0.85  # of what the mean gains on the training rows, since it gains less on new ones
 
 
 def same_for_all(held_out: Rows, predictions: Floats) -> Part:
     return plain.constant("deviation", _covering(held_out, np.abs(predictions - held_out.t)))
+
+
+def as_for_the_mean(model: TableModel, rows: Rows, predictions: Floats) -> Floats:
+    """Each fold's predictions are one member's, and this brings their errors down to the mean's.
+
+    With little noise the members err each in its own way, and their mean errs far less. How much
+    less shows on the training rows. With more noise it hardly does, and those rows would mislead.
+    """
+    some = rows.thinned(ROWS_FOR_THE_MEAN)
+    has_little_noise = rows.mean(np.square(predictions - rows.t)) < LITTLE_NOISE * rows.t.var(
+        axis=0
+    )
+    if not has_little_noise.any():
+        return predictions
+    each = sum(
+        part.share * np.array([replace(part, members=(m,)).predict(some.x) for m in part.members])
+        for part in model.parts
+    )
+    of_one, of_mean = (np.square(y - some.t) for y in (each, np.mean(each, axis=0)))
+    left = np.sqrt(some.mean(of_mean) / np.maximum(some.mean(of_one.mean(axis=0)), 1e-300))
+    return predictions - has_little_noise * TRUSTED * (1 - left) * (predictions - rows.t)
 
 
 def learned(held_out: Rows, predictions: Floats, wishes: Wishes, executor: Executor | None) -> Part:

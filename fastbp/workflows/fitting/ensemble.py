@@ -40,9 +40,10 @@ def fit(
         found = _result(trials, mix, trend, method, "finished")
         found.networks_trained += dropped
         if found.held_out and not rows.classes:
-            found.model.deviation = deviation.learned(
-                found.held_out, _floored(found.model, mix), wishes, executor
-            )
+            outputs = _floored(found.model, mix)
+            if len(found.held_out) > len(trials.splits[0].held_out):  # so there are folds
+                outputs = deviation.as_for_the_mean(found.model, found.held_out, outputs)
+            found.model.deviation = deviation.learned(found.held_out, outputs, wishes, executor)
         if in_time:  # the latest rows say most about the future, so the model must learn them too
             _train_again(found, rows, mix, executor, lambda share: progress(0.6 + 0.4 * share))
     except KeyboardInterrupt:
@@ -113,7 +114,7 @@ def _result(trials: Trials, mix: Mix, trend: Part | None, method: str, status: s
     stops = range(leader.trial.stops_reached)
     curve = Curve(
         np.array([leader.trial.epochs(stop) for stop in stops]),
-        np.array([leader.trial.training_loss(stop) for stop in stops]),
+        leader.trial.training_losses(),
         np.array([held_out.loss(leader.trial.held_out(stop)[0]) for stop in stops]),
         leader.trial.epochs(leader.stop),
     )

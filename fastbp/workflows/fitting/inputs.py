@@ -21,6 +21,7 @@ MOST_MATCHES, ALL_MATCHES = 100, 600  # inputs for one column's categories, and 
 LOOKUP_FROM = 16  # a column with this many categories may come as each one's mean target
 MOST_LOOKUPS = 8  # a column: one for each of the commonest classes, or for each target
 LOOKUP_FOLDS = 8
+MOST_WHITENED = 300  # columns, since the work for each row grows as their square
 _NOTHING = Input(Rule.GAP, 0)  # always 0; a network needs an input even if no column varies
 
 
@@ -36,6 +37,9 @@ class Style:
     # Whether a column of many categories comes as each one's mean target, and not as 0s and 1s.
     # Given both, a network could work a held-out row's target out from the other rows' means.
     lookups: bool = False
+    # If this is not 0, each number also comes as an input that training whitens, and this is the
+    # least variance that whitening.py assumes.
+    whitening: float = 0.0
 
 
 class Encoder:
@@ -52,6 +56,7 @@ class Encoder:
             if not field.categories and varies(*rows.ranges[c])
         ]
         self.categorical = [c for c, field in enumerate(rows.fields) if field.categories]
+        self._lines: dict[tuple[int, bool], Input] = {}
 
     def encoding(self, style: Style, columns: Sequence[int] | None = None) -> Encoding:
         """Each input has a mean near 0, which is also its value for a gap."""
@@ -64,7 +69,9 @@ class Encoder:
         for c in numeric:
             ramps = list(self._ramps(c, count, style.ramp_height))
             inputs += [*ramps, *self.cycles(c, style.ramp_height)]
-            if style.line or not ramps:
+            if self.whitens(style):
+                inputs.append(self.line(c, squash=True))
+            if style.line or not (ramps or self.whitens(style)):
                 inputs.append(self.line(c, style.squash))
         inputs = [each for each in inputs if columns is None or each.column in columns]
         inputs.sort(key=lambda each: each.rule)
@@ -74,6 +81,9 @@ class Encoder:
         centred = encoding.inputs.copy()
         centred[is_ramp, 4] += (means / centred[:, 5])[is_ramp]
         return Encoding(centred, encoding.lookup)
+
+    def whitens(self, style: Style) -> bool:
+        return style.whitening > 0 and len(self.numeric) <= MOST_WHITENED
 
     def straight(self) -> Encoding:
         """Each number as it is, however far out, for a straight line."""
@@ -142,6 +152,11 @@ class Encoder:
         return np.bincount(codes[codes >= 0].astype(int), minlength=size)
 
     def line(self, c: int, squash: bool = False) -> Input:
+        if (c, squash) not in self._lines:  # every kind asks again, and there may be thousands
+            self._lines[c, squash] = self._line(c, squash)
+        return self._lines[c, squash]
+
+    def _line(self, c: int, squash: bool) -> Input:
         (low, high), values = self.rows.ranges[c], self.sorted[c]
         lower, median, upper = (values[len(values) * n // 4] for n in (1, 2, 3))
         span = high - low

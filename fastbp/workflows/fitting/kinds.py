@@ -26,6 +26,7 @@ class Kind:
     column_pull: float = 0.0
     input_pull: float = 0.0
     spares_the_strong: bool = False  # whether the pull weakens as the weights grow
+    dropout: float = 0.0  # the share of the inputs that are hidden from it, anew in each round
     logarithmic: bool = False  # whether it learns the logarithm of the targets
 
 
@@ -44,6 +45,22 @@ SELECTIVE = Kind(
 )  # fmt: skip
 LINEAR = Kind("linear", Style(squash=False), (), 400, 0.015, 0.1)
 KINDS = (FINE, SELECTIVE, COARSE, SHARP, FINEST, SPARSE, SMOOTH, LINEAR)
+
+# A class says less about a row than a number does, so these are held back more, by dropout.
+BROAD = Kind(
+    "broad", Style(8, ramp_height=0.6, whitening=0.03), (64, 64, 64), 1200, 0.03, 0.2, "silu",
+    column_pull=0.02, spares_the_strong=True, dropout=0.2,
+)  # fmt: skip
+OBLIQUE = Kind(
+    "oblique", Style(line=False, lookups=True, whitening=0.2), (128, 64), 1200, 0.02, 0.1, "silu",
+    dropout=0.15,
+)  # fmt: skip
+DEEP = Kind(
+    "deep", Style(12), (48, 48, 48), 1600, 0.04, 0.1, "silu", column_pull=0.01, dropout=0.03
+)
+STEPPED = replace(SHARP, name="stepped", style=replace(SHARP.style, ramps=48), dropout=0.2)
+SUBTLE = replace(SMOOTH, name="subtle", style=replace(OBLIQUE.style, whitening=0.01), steps=1200)
+CLASS_KINDS = (BROAD, STEPPED, SELECTIVE, DEEP, OBLIQUE, SPARSE, SUBTLE, LINEAR)
 
 # For targets with a long tail, which are often products of their causes.
 LOGARITHMIC_KINDS = tuple(
@@ -73,5 +90,5 @@ def samples(kind: Kind, D: int) -> float:
 
 
 def restraint(D: int) -> float:
-    """A factor on decay and pulls. They hold chance patterns back, which fade as rows are added."""
+    """A factor on decay, pulls and dropout. They check chance patterns, which fade with rows."""
     return min(1.0, 4.5 * math.sqrt(batch_size(D) / D))

@@ -7,13 +7,15 @@ large one is encoded a round's worth at a time, so that its inputs are never all
 import math
 import time
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from fastbp import engines
+from fastbp.base import randomness
 from fastbp.base.blockwise import Blockwise, blocks
-from fastbp.base.samples import Floats, spread_out, with_mean_one
+from fastbp.base.samples import Floats, with_mean_one
 from fastbp.engines.architecture import Architecture
 from fastbp.engines.job import Flag
 from fastbp.engines.protocol import Data
@@ -26,11 +28,11 @@ from fastbp.training.slices import require_same_equations
 from fastbp.training.starting import starting_weights
 from fastbp.workflows.fitting import target_scales
 from fastbp.workflows.fitting.kinds import Kind
-from fastbp.workflows.fitting.rows import Index, Rows
+from fastbp.workflows.fitting.rows import Rows
 from fastbp.workflows.fitting.splitting import Split
+from fastbp.workflows.fitting.whitening import Whitening
 
-ROWS_FOR_THE_TRAINING_LOSS = 256
-BLOCK_INPUTS = 500_000
+BLOCK_INPUTS = 1_000_000
 LEAST_KEPT = 0.1  # of a weight in one pull, so that an input can always come back
 
 
@@ -50,17 +52,27 @@ class Plan:
     settings: Settings
     architecture: Architecture
     encoding: Encoding  # of the shared rows
+    whitening: Whitening | None
     target_scale: TargetScale | None
     repeats: int  # of the training rows in a round
     pieces: int  # that the training rows are cut into, of which a round takes one
     restraint: float
     stops: tuple[int, ...]  # the rounds after which a member is measured and its weights are kept
 
+    @cached_property
+    def rates(self) -> Floats:
+        """Each round's factor on η."""
+        return descent.rates(self.settings, 0, self.settings.epochs)
+
+    def outputs(self, theta: Floats, inputs: Floats) -> Floats:
+        """Those of a snapshot's weights."""
+        engine = engines.get(self.settings.engine, self.architecture)
+        return engine.outputs(self.architecture, theta.astype(np.float64), inputs)
+
 
 class Snapshot(NamedTuple):
-    theta: Floats
+    theta: Floats  # for inputs that are not whitened
     held_out: Floats  # the network's outputs for the rows that it never saw
-    training: Floats  # and for `Member.measured_rows`
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,10 +85,6 @@ class Member:
     @property
     def rounds_done(self) -> int:
         return self.position.epoch if self.position else 0
-
-    def measured_rows(self, splits: list[Split]) -> Index:
-        training = splits[self.number].training
-        return training[spread_out(len(training), ROWS_FOR_THE_TRAINING_LOSS)]
 
 
 def take_turn(
@@ -96,8 +104,9 @@ def take_turn(
                 theta = starting_weights(data, settings)
                 position = Position(0, theta, settings.method.new_state(theta, settings))
             unrecorded = np.zeros(1, bool)
+            shown = _after_dropout(data, member, position.epoch) if plan.kind.dropout else data
             (new,), _ = settings.method.advance(
-                data, [order_settings], [position], unrecorded, pool
+                shown, [order_settings], [position], unrecorded, pool
             )
             if stop[0]:
                 break
@@ -117,8 +126,11 @@ def _round(shared: Shared, member: Member, done: int) -> PreparedData:
     plan, training = member.plan, shared.splits[member.number].training
     piece = (member.number + done * plan.settings.method.USES_ETA) % plan.pieces
     rows, dtype = shared.rows.take(training[piece :: plan.pieces]), plan.settings.dtype
+    inputs = plan.encoding.apply(rows.x, dtype)
+    if plan.whitening:
+        plan.whitening.apply(inputs)
     arrays = [
-        plan.encoding.apply(rows.x, dtype),
+        inputs,
         target_scales.to_outputs(plan.target_scale, rows.wanted).astype(dtype),
         None if rows.weight is None else with_mean_one(rows.weight).astype(dtype),
     ]
@@ -127,6 +139,18 @@ def _round(shared: Shared, member: Member, done: int) -> PreparedData:
             None if part is None else np.concatenate([part] * plan.repeats) for part in arrays
         ]
     return PreparedData(Data(*arrays), None, None, np.zeros((0, 2)), {}, None)  # type: ignore[arg-type]
+
+
+def _after_dropout(data: PreparedData, member: Member, done: int) -> PreparedData:
+    """Some inputs become 0, which is about their mean. The others grow to make up for them."""
+    x, plan = data.training.x, member.plan
+    bits = randomness.stream(randomness.Purpose.ORDER, plan.settings.seed, member.number, done)
+    draws = bits.random_raw(x.size // 8 + 1).view(np.uint8)[: x.size].reshape(x.shape)
+    hidden = round(256 * plan.kind.dropout * plan.restraint)
+    shown = (draws >= hidden).astype(x.dtype)
+    shown *= x
+    shown *= 256 / (256 - hidden)
+    return replace(data, training=data.training._replace(x=shown))
 
 
 def _pull(plan: Plan, position: Position, rows: int) -> None:
@@ -138,7 +162,7 @@ def _pull(plan: Plan, position: Position, rows: int) -> None:
     kind, settings, columns = plan.kind, plan.settings, plan.encoding.columns
     w = plan.architecture.split(position.theta)[0].w
     assert settings.eta
-    reach = settings.eta * descent.rates(settings, position.epoch - 1, 1)[0] * plan.restraint
+    reach = settings.eta * plan.rates[position.epoch - 1] * plan.restraint
     reach *= rows / settings.batch(rows) * math.sqrt(len(w))
     squares = np.square(w).sum(axis=0, dtype=np.float64) + 1e-18
     of_column = np.bincount(columns, squares)[columns] / np.bincount(columns)[columns]
@@ -157,16 +181,14 @@ class _Measured:
     """The rows that a member is measured on. A few are kept encoded, and many are not."""
 
     def __init__(self, shared: Shared, member: Member) -> None:
-        self.plan, held_out = member.plan, shared.splits[member.number].held_out
-        self.x = shared.rows.x[np.concatenate([held_out, member.measured_rows(shared.splits)])]
+        self.plan, self.x = member.plan, shared.rows.x[shared.splits[member.number].held_out]
         self.blocks = blocks(len(self.x), BLOCK_INPUTS // len(self.plan.encoding))
-        self.kept = self.plan.encoding.apply(self.x) if len(self.blocks) == 1 else None
-        self.held_out = len(held_out)
+        self.kept = self.plan.encoding.apply(self.x) if len(self.blocks) <= 1 else None
 
     def snapshot(self, theta: Floats) -> Snapshot:
-        plan, wide = self.plan, theta.astype(np.float64)
-        engine = engines.get(plan.settings.engine, plan.architecture)
+        plan = self.plan
+        if plan.whitening:
+            theta = plan.whitening.folded(plan.architecture, theta)
         inputs = (plan.encoding.apply(self.x[rows]) for rows in self.blocks)
         each = inputs if self.kept is None else [self.kept]
-        outputs = np.concatenate([engine.outputs(plan.architecture, wide, x) for x in each])
-        return Snapshot(theta, outputs[: self.held_out], outputs[self.held_out :])
+        return Snapshot(theta, np.concatenate([plan.outputs(theta, x) for x in each]))

@@ -1,5 +1,6 @@
 """Choosing on held-out rows: when each kind should have stopped, and its share of the model."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -11,6 +12,9 @@ from fastbp.workflows.fitting.rows import Rows
 from fastbp.workflows.fitting.trials import Trial
 
 PICKS = 16
+# With classes, a few doubtful rows can decide between stops or kinds. So a later stop is preferred
+# unless it is clearly worse, and one kind's taking the whole model counts as this many wrong rows.
+COST_OF_ONE_KIND = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,17 +53,22 @@ def best_mix(trials: Sequence[Trial], rows: Rows, added: Floats | float = 0.0) -
             found = float(rows.mean(np.square((predictions - wanted) / spread).mean(axis=1)))
         return found if np.isfinite(found) else np.inf
 
-    choices = []
-    for trial in trials:
-        each = (
-            Choice(trial, stop, *trial.held_out(stop)[::-1])
-            for stop in reversed(range(trial.stops_reached))
-        )
-        choices.append(min(each, key=lambda choice: error(choice.held_out)))
+    judged = len(rows) if rows.weight is None else np.count_nonzero(rows.weight)
+    wrong_row = 2 / (judged * rows.outputs) if rows.classes else 0.0  # what it adds to the error
 
+    def at_best_stop(trial: Trial) -> Choice:
+        stops = range(trial.stops_reached)
+        each = [Choice(trial, stop, *trial.held_out(stop)[::-1]) for stop in stops]
+        errors = np.array([error(choice.held_out) for choice in each])
+        chance = math.sqrt(errors.min() * wrong_row / 2) if wrong_row else 0.0
+        return each[np.flatnonzero(errors <= errors.min() + chance)[-1]]
+
+    choices = [at_best_stop(trial) for trial in trials]
     total, picks = np.zeros(wanted.shape), np.zeros(len(choices))
     for count in range(1, PICKS + 1):
-        pick = int(np.argmin([error((total + choice.held_out) / count) for choice in choices]))
+        errors = [error((total + choice.held_out) / count) for choice in choices]
+        crowding = 2 * picks / count**2  # what a pick adds to the sum of the squared shares
+        pick = int(np.argmin(errors + COST_OF_ONE_KIND * wrong_row * crowding))
         total, picks[pick] = total + choices[pick].held_out, picks[pick] + 1
     choices = [replace(c, share=float(n) / PICKS) for c, n in zip(choices, picks, strict=True)]
     choices.sort(key=lambda choice: -choice.share)

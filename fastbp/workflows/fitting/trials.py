@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fastbp.base import limits, randomness
-from fastbp.base.samples import Floats
+from fastbp.base.samples import Floats, spread_out
 from fastbp.engines import edits
 from fastbp.engines.architecture import Architecture
 from fastbp.model.ensemble.encoding import Encoding
@@ -24,10 +24,12 @@ from fastbp.workflows.fitting.kinds import Kind
 from fastbp.workflows.fitting.members import Member, Plan, Shared, take_turn
 from fastbp.workflows.fitting.rows import Rows
 from fastbp.workflows.fitting.splitting import Split
+from fastbp.workflows.fitting.whitening import Whitening
 
 ROUND_STEPS, ROUND_ROWS = 24, 1500  # at least; shorter rounds would cost more to start than to run
 FEWEST_ROUNDS = 4
 LM_ROWS = 1000
+ROWS_FOR_THE_TRAINING_LOSS = 256  # of each member
 STOPS = (0.02, 0.04, 0.08, 0.15, 0.3, 0.55, 0.8, 1.0)  # shares of the training
 WIDE_INPUTS, WIDE_FIRST_LAYER = 1500, 16
 DECIMALS = 5  # that Adam's weights keep, which halves the file and changes no error
@@ -54,7 +56,6 @@ class Trials:
         """The splits count the encoder's rows first, and then those of `validation`."""
         self.encoder, self.wishes, self.splits = encoder, wishes, splits
         rows = encoder.rows.followed_by(validation) if validation else encoder.rows
-        self.all_rows = rows
         self.held_index = np.unique(np.concatenate([split.held_out for split in splits]))
         self.held_out = rows.take(self.held_index)
         self.D = min(len(split.training) for split in splits)
@@ -63,7 +64,8 @@ class Trials:
             mixed = randomness.permutation(bits, len(rows))
             self.splits = [s._replace(training=mixed[np.isin(mixed, s.training)]) for s in splits]
         x = encoder.training_matrix(validation.x if validation else None)
-        shared = Shared(replace(rows, x=x, groups=None, times=None), self.splits, edits.LOADED)
+        self.shared_rows = replace(rows, x=x, groups=None, times=None)
+        shared = Shared(self.shared_rows, self.splits, edits.LOADED)
         self.turns = Turns(shared, Settings(threads=wishes.threads).thread_count, executor)
 
     def plan(self, chosen: Sequence[Kind], columns: Sequence[int] | None = None) -> list["Trial"]:
@@ -155,14 +157,19 @@ class Trials:
             scale=False, optimizer=kind.optimizer, beta2=0.95, decay=kind.decay * restraint,
             schedule="cosine", engine=wishes.engine, dtype=dtype, seed=wishes.seed,
         )  # fmt: skip
-        note_edits(shape, settings, weighted=self.all_rows.weight is not None)
+        note_edits(shape, settings, weighted=self.shared_rows.weight is not None)
         scale = None
         if not self.held_out.classes:
             measure = target_scales.logarithmic if kind.logarithmic else target_scales.standardized
             scale = measure(self.encoder.rows)
         stops = tuple(sorted({math.ceil(share * rounds) for share in STOPS}))
         for_training = self.encoder.for_training(encoding)
-        plan = Plan(kind, settings, shape, for_training, scale, repeats, pieces, restraint, stops)
+        whitening = None
+        if self.encoder.whitens(kind.style):
+            whitening = Whitening.measure(encoding, self.encoder.rows, kind.style.whitening)
+        plan = Plan(
+            kind, settings, shape, for_training, whitening, scale, repeats, pieces, restraint, stops
+        )
         return Trial(self, plan, encoding, [Member(plan, n) for n in range(len(self.splits))])
 
 
@@ -201,14 +208,19 @@ class Trial:
             scale = target_scales.unbiased(self.plan.target_scale, outputs[known], rows)
             return scale.to_targets(outputs) if scale else outputs, scale
 
-    def training_loss(self, stop: int) -> float:
-        """The members' loss on some of their own training rows."""
-        outputs = np.concatenate([member.snapshots[stop].training for member in self.begun])
-        index = np.concatenate([member.measured_rows(self.trials.splits) for member in self.begun])
-        scale = self.held_out(stop)[1]
-        return self.trials.all_rows.take(index).loss(
-            scale.to_targets(outputs) if scale else outputs
-        )
+    def training_losses(self) -> Floats:
+        """At each stop, the members' loss on some of their own training rows."""
+        plan, stops = self.plan, range(self.stops_reached)
+        scales, losses = [self.held_out(stop)[1] for stop in stops], []
+        for member in self.begun:
+            training = self.trials.splits[member.number].training
+            some = training[spread_out(len(training), ROWS_FOR_THE_TRAINING_LOSS)]
+            rows = self.trials.shared_rows.take(some)
+            inputs = plan.encoding.apply(rows.x)
+            for snapshot, scale in zip(member.snapshots, scales, strict=False):
+                outputs = plan.outputs(snapshot.theta, inputs)
+                losses.append(rows.loss(scale.to_targets(outputs) if scale else outputs))
+        return np.reshape(losses, (-1, len(stops))).mean(axis=0)
 
     def part(self, stop: int, scale: TargetScale | None, share: float = 1.0) -> Part:
         plan, members = self.plan, []
