@@ -15,7 +15,7 @@ from fastbp.training.data import PreparedData
 from fastbp.training.learner import Learner, take_in
 from fastbp.training.losses import measure_points
 
-SLICE_SECONDS = 0.05
+SLICE_SECONDS = 0.15
 SNAPSHOT_FLOATS = 1_000_000  # in one slice
 
 

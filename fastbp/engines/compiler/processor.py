@@ -14,6 +14,7 @@ elif _triple.startswith("x86"):  # AVX2. Without it, LLVM does each vector in tw
 else:  # Arm's NEON, and the like
     VECTOR_BYTES, REGISTERS = 16, 32
 
+FIRST_CACHE_BYTES = 32_000
 CACHED_INPUTS = 100_000  # data of more values than this does not stay in a core's own cache
 
 

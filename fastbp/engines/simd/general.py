@@ -94,10 +94,9 @@ class _TrainingPlan(Plan):
         first, end = (self.weight_floats // V * n // threads * V for n in (thread, thread + 1))
         share = (part[:, first:end:V] for part in (theta[None], gradient[None], moments))
         direct = self.batch_sizes[0] <= FEW_SAMPLES
-        step = [] if direct else [planner.call(steps.descent(self.dtype), *share, rule)]
-        program = [*step, *planner.transposed_weights()]
+        program = [] if direct else [planner.call(steps.descent(self.dtype), *share, rule)]
         rows = _block_rows(self.batch_sizes[0], threads, self.dtype)
-        after_step, sections = len(program), np.zeros((rows + 1, 3), np.int64)
+        sections = np.zeros((rows + 1, 3), np.int64)
         piece_count = PIECES_A_THREAD * threads if threads > 1 else 1
         for n in {rows, *(size % rows for size in self.batch_sizes)} - {0}:
             passes = [*planner.forward(n), *planner.deltas(n)]
@@ -107,7 +106,7 @@ class _TrainingPlan(Plan):
                 pieces = list(planner.gradient(n, self.weights[1], piece_count))
             sections[n] = np.cumsum([len(program), len(passes), len(pieces)])
             program += passes + pieces
-        return Program(calls.as_array(program), len(step), after_step, sections)
+        return Program(calls.as_array(program), not direct, sections)
 
 
 _training_plan = functools.lru_cache(maxsize=64)(_TrainingPlan)

@@ -9,15 +9,13 @@ from fastbp.base.samples import Floats
 from fastbp.engines.architecture import Architecture
 from fastbp.engines.bounds import NO_BOUNDS, within
 from fastbp.engines.compiler.jit import Kernel
-from fastbp.engines.compiler.processor import CACHED_INPUTS
+from fastbp.engines.compiler.processor import CACHED_INPUTS, FIRST_CACHE_BYTES
 from fastbp.engines.primitives import Array
 from fastbp.engines.protocol import Data
 from fastbp.engines.simd import calls
 from fastbp.engines.simd.calls import keep_loops_rolled, redirect, run
 from fastbp.engines.simd.memory import rounded_up
 from fastbp.engines.simd.plans import BLOCK_ROWS, Plan, Ports, input_loader
-
-FIRST_CACHE_BYTES = 16_000  # as much of the first-level cache as a block's values may take
 
 
 def errors(architecture: Architecture, thetas: Floats, data: Data) -> Floats:
@@ -51,11 +49,11 @@ def _forward(
 
 
 def _block_rows(architecture: Architecture, dtype: Any) -> int:
-    """With no gradient to fetch, a block may be short enough for the first-level cache.
+    """With no gradient to fetch, a block may be short enough for half the first-level cache.
 
     Weights that do not fit there anyway call for a block of their own size.
     """
-    floats = max(FIRST_CACHE_BYTES // dtype.itemsize, 2 * architecture.parameter_count)
+    floats = max(FIRST_CACHE_BYTES // 2 // dtype.itemsize, 2 * architecture.parameter_count)
     return min(rounded_up(floats // sum(architecture.sizes), 32), BLOCK_ROWS)
 
 

@@ -20,11 +20,10 @@ from fastbp.engines.simd.steps import FACTORS, NEXT_SAMPLES, RATE
 
 
 class Program(NamedTuple):
-    """One thread's calls. First come the step, and then the calls that transpose the weights."""
+    """One thread's calls."""
 
     calls: Array
-    steps: int  # 1; or 0, if the gradient's pieces take the step themselves
-    after_step: int  # where the calls that transpose end
+    has_step: bool  # as its first call. If not, the gradient's pieces take the step themselves.
     # For a block of n samples, entry n says where its passes begin, where its gradient's pieces
     # begin, and where they end. The last entry is for a whole block.
     sections: Array
@@ -45,15 +44,13 @@ def training_kernel(dtype: Any) -> Kernel:
         piece of the gradient, the blocks that have been added to it.
         """
         keep_loops_rolled()
-        calls, steps, after_step, sections = program
+        calls, has_step, sections = program
         D, rows, stop = len(x), len(sections) - 1, job.slice.stop
         epoch, first = divmod(first_batch, (D + B - 1) // B)
         epoch, first = job.slice.first + epoch, first * B
         blocks, pieces = 0, sections[rows, 2] - sections[rows, 1]
         for step in range(1, end_batch - first_batch + 1):
             begin_batch(counters, thread, step)
-            for call in range(steps, after_step):
-                run(calls, call, memory, scalars)
             order, last, turn = job.slice.orders[order_of(job, epoch)], min(first + B, D), 0
             # The step also begins the next batch's gradient, so it must know that batch's size.
             scalars[RATE], scalars[NEXT_SAMPLES] = schedule(job, epoch), min(B, D - last or D)
@@ -81,7 +78,7 @@ def training_kernel(dtype: Any) -> Kernel:
                 first, blocks, turn = first + n, blocks + 1, 0 if turn + 1 == threads else turn + 1
 
             wait_for(counters, threads + pieces - 1, blocks, stop)
-            if steps:
+            if has_step:
                 run(calls, 0, memory, scalars)
             announce(counters, thread, step)
             for other in range(threads):

@@ -22,7 +22,7 @@ from fastbp.engines.compiler.jit import Kernel
 from fastbp.engines.compiler.lane_arrays import prefetch, view
 from fastbp.engines.compiler.processor import CACHED_INPUTS
 from fastbp.engines.job import Job, interrupted, order_of, record, schedule
-from fastbp.engines.optimizers import apply_optimizer
+from fastbp.engines.optimizers import Factors, count_step, direction
 from fastbp.engines.primitives import Array, Number, if_negative
 from fastbp.engines.simd.calls import keep_loops_rolled
 from fastbp.engines.simd.sample_lanes import fill, row_numbers, wide_index
@@ -87,6 +87,20 @@ def sample_by_sample(
 
 
 @njit
+def take_step(
+    theta: Array, gradient: Array, eta: Number, lam: Number, next_B: int, job: Job
+) -> None:
+    """Equation (7). While each weight is at hand, it also begins the next batch's gradient."""
+    factors = count_step(job) if len(job.moments) else Factors(0.0, 0.0, 0.0, 0.0)
+    for p in range(len(theta)):
+        step = gradient[p]
+        if len(job.moments):
+            step = direction(theta[p], step, job.moments, p, factors)
+        theta[p] = weight = loops.descend(theta[p], step, eta)
+        gradient[p] = loops.penalty_gradient(weight, lam, next_B)
+
+
+@njit
 def tile_by_tile(
     theta: Array, x: Array, t: Array, order: Array, eta: Number, lam: Number, B: int,
     relu_output: bool, job: Job, scratch: Scratch, relay: Relay,
@@ -96,10 +110,10 @@ def tile_by_tile(
     net, grad = named_parts(theta, x.shape[1]), named_parts(gradient, x.shape[1])
     rows, later_threads = len(wide_index(baton, None, 0, 1)), threads - 1 - thread
     length, ahead = rows * baton.shape[1], counters[thread, 0]
+    for p in range(len(theta)):
+        gradient[p] = loops.penalty_gradient(theta[p], lam, min(B, len(order)))
     for first in range(0, len(order), B):
         last = min(first + B, len(order))
-        for p in range(len(theta)):
-            gradient[p] = loops.penalty_gradient(theta[p], lam, last - first)
         going_forward, going_back, behind, batch = first, first, ahead, ahead
         begin_batch(counters, thread, batch)
         while going_back < last:
@@ -128,9 +142,7 @@ def tile_by_tile(
                 going_back += rows
             if interrupted(job):
                 return first, True
-        apply_optimizer(job, theta, gradient)
-        for p in range(len(theta)):
-            theta[p] = loops.descend(theta[p], gradient[p], eta)
+        take_step(theta, gradient, eta, lam, min(B, len(order) - last), job)
         if gives_up_after(counters, batch):
             return last, True
     return len(order), False

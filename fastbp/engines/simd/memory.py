@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from fastbp.base.samples import Floats
 from fastbp.engines.architecture import Architecture
-from fastbp.engines.compiler.processor import vector_length
+from fastbp.engines.compiler.processor import FIRST_CACHE_BYTES, VECTOR_BYTES, vector_length
 
 # Rows that lie a multiple of this many bytes apart compete for the same few places in the cache.
 CLASHING_STRIDE = 1024
@@ -65,20 +65,27 @@ def weight_places(architecture: Architecture, dtype: Any) -> tuple[NDArray[np.in
     return np.concatenate([part.ravel() for part in parts]), counter.used
 
 
+def _strip_vectors(units: int, samples: int) -> int:
+    """As wide as the widest tile, unless a few samples would spend their time on fetching it."""
+    return 2 if samples <= 8 and 4 * units * VECTOR_BYTES > FIRST_CACHE_BYTES else 4
+
+
 class Block:
     """One thread's room for a block of samples. Lists have an entry for each layer but the last."""
 
-    def __init__(self, architecture: Architecture, rows: int, memory: Memory) -> None:
+    def __init__(self, architecture: Architecture, samples: int, memory: Memory) -> None:
         *sizes, K = architecture.sizes
-        V, rows = memory.V, rounded_up(rows, math.lcm(memory.V, 8))
+        V, rows = memory.V, rounded_up(samples, math.lcm(memory.V, 8))
         # The 1 that goes with the biases stands in column V − 1, so that the units start a vector.
         self.one_and_h = [memory.matrix(rows, V + units) for units in sizes]
         self.h = [matrix[:, V:] for matrix in self.one_and_h]
         # The forward pass leaves each unit's slope f′ here, and going back turns that into its δ.
         self.delta = [self.h[0], *(memory.matrix(rows, units) for units in sizes[1:])]
-        # Going back needs a hidden layer's weights as units × inputs. Each thread makes its own.
-        self.w_back = {
-            l: memory.matrix(rounded_up(sizes[l], V), sizes[l - 1]) for l in range(2, len(sizes))
+        # Going back needs a hidden layer's weights as units × inputs. They are transposed a strip
+        # at a time, which is used while it is still in the cache.
+        self.strips = {
+            l: memory.matrix(rounded_up(sizes[l], V), _strip_vectors(sizes[l], samples) * V)
+            for l in range(2, len(sizes))
         }
         self.zeros = memory.matrix(1, max(rows, *sizes))
 

@@ -10,7 +10,7 @@ from fastbp.base.blockwise import blocks
 from fastbp.base.samples import Floats
 from fastbp.engines.activations import ACTIVATIONS
 from fastbp.engines.architecture import Architecture
-from fastbp.engines.compiler.processor import vector_length
+from fastbp.engines.compiler.processor import FIRST_CACHE_BYTES, vector_length
 from fastbp.engines.simd import products, steps
 from fastbp.engines.simd.calls import call
 from fastbp.engines.simd.memory import Block, rounded_up
@@ -49,7 +49,7 @@ class Planner:
         block, below = self.block, self.sizes[l - 1]
         activate = products.activating(ACTIVATIONS[self.architecture.activation])
         bias, w = self.w[l - 1][0], self.w[l - 1][1 : 1 + below]
-        n = products.quickest_rows(n)
+        n = products.quickest_rows(n, w.nbytes <= FIRST_CACHE_BYTES)
         inputs, h, slopes = block.h[l - 1][:n, :below], block.h[l][:n], block.delta[l][:n]
         yield from self.product(activate, inputs, w, bias, h, slopes, fetching=fetching)
 
@@ -66,12 +66,21 @@ class Planner:
         block = self.block
         yield self._on_outputs(steps.output_deltas, n)
         n = products.quickest_rows(n)
-        above, w = block.results[:, :n].T, self.w[-1][:, self.V :]
-        for l in range(self.L - 1, 0, -1):
-            delta = block.delta[l]  # which takes the place of the slopes that it holds now
-            zeros = block.zeros[0, : delta.shape[1]]
-            yield from self.product(products.store, above, w, zeros, delta[:n], delta[:n])
-            above, w = delta[:n, : self.sizes[l]], block.w_back.get(l, w)
+        if self.L > 1:
+            yield from self._back(block.results[:, :n].T, self.w[-1][:, self.V :], block.delta[-1])
+        for l in range(self.L - 1, 1, -1):
+            units, strip, below = self.sizes[l], block.strips[l], block.delta[l - 1]
+            for part in blocks(below.shape[1], strip.shape[1]):
+                w = self.w[l - 1][1:][part]
+                yield self.call(steps.transpose(self.dtype), strip, w)
+                yield from self._back(
+                    block.delta[l][:n, :units], strip[:, : len(w)], below[:, part]
+                )
+
+    def _back(self, above: Floats, w: Floats, slopes: Floats) -> Calls:
+        """δ takes the place of the slopes that the forward pass left."""
+        zeros, delta = self.block.zeros[0, : w.shape[1]], slopes[: len(above)]
+        yield from self.product(products.store, above, w, zeros, delta, delta)
 
     def gradient(self, n: int, gradient: list[Floats], pieces: int) -> Calls:
         """Equations (19) and (20), in about that many pieces, which threads can take in turn."""
@@ -97,10 +106,6 @@ class Planner:
         if l == self.L:
             return block.results[:, :n], block.one_and_h[-1][:n]
         return block.one_and_h[l - 1][:n, V - 1 : V + self.sizes[l - 1]].T, block.delta[l][:n]
-
-    def transposed_weights(self) -> Calls:
-        for l, w_back in self.block.w_back.items():
-            yield self.call(steps.transpose(self.dtype), w_back, self.w[l - 1][1:])
 
     def product(
         self, finish: products.Finish, a: Floats, b: Floats, start: Floats, *others: Floats,

@@ -24,9 +24,9 @@ A, B, START, C, SLOPES = range(5)  # the places of a call's matrices, for c = st
 Finish = Callable[[Any, int, int, Number], None]  # it takes the call, a place i, j, and its tile
 
 
-def quickest_rows(rows: int) -> int:
-    """Rows that fill no tile are done one by one. For three, adding a fourth is quicker."""
-    return rows + 1 if rows % 4 == 3 else rows
+def quickest_rows(rows: int, b_is_cached: bool = True) -> int:
+    """Rows that fill no tile are done one by one, each fetching all of b. Padding may be quicker."""
+    return rows + -rows % 4 if rows % 4 >= (3 if b_is_cached else 2) else rows
 
 
 @functools.cache
