@@ -63,7 +63,8 @@ def tanh(u: Number) -> Number:
 def sigmoid(u: Number) -> Number:
     """1 / (1 + e⁻ᵘ), from e to the power −|u|, which cannot overflow."""
     n, even, odd = _reduced_exp(at_least(-abs(u), -_constants(u).exp_limit))
-    small, large = _times_power_of_two(even + odd, n), even - odd
+    # 2ⁿ alone may be too small for a float, so it is lifted, and only the product is let down.
+    small, large = (even + odd) * power_of_two(n + 64.0) * 2.0**-64, even - odd
     return if_negative(u, small, large) / (small + large)
 
 
