@@ -18,23 +18,27 @@ from fastbp.training.losses import measure_points
 SLICE_SECONDS = 0.15
 SNAPSHOT_FLOATS = 1_000_000  # in one slice
 
+Groups = list[list[Learner]]  # the networks of a group differ only in η, λ and start
+
 
 def advance(
-    data: PreparedData, group: list[Learner], until: int, stop: Flag, threads: int, seconds: float
-) -> list[Learner]:
-    """Train networks that differ only in η, λ and start, to epoch `until` or for `seconds`."""
+    data: PreparedData, groups: Groups, until: int, stop: Flag, threads: int, seconds: float
+) -> Groups:
+    """Train one group after another to epoch `until`, for about `seconds` in all at the most."""
     require_same_equations(data.equations)
-    deadline, wanted = time.perf_counter() + seconds, None
+    deadline = time.perf_counter() + seconds
     # A network that diverges overflows. That is noticed in its loss, and is no cause for a warning.
     with np.errstate(all="ignore"), Blockwise(threads, stop) as pool:
-        while not stop[0] and (live := [m for m in group if m.runs_until(until)]):
-            began = time.perf_counter()
-            epochs = train_slice(data, live, until, wanted, pool)
-            ended = time.perf_counter()
-            wanted = max(1, int(epochs * SLICE_SECONDS / max(ended - began, 1e-6)))
-            if ended > deadline:
-                break
-    return group
+        for group in groups:
+            wanted = None
+            while not stop[0] and (live := [m for m in group if m.runs_until(until)]):
+                began = time.perf_counter()
+                epochs = train_slice(data, live, until, wanted, pool)
+                ended = time.perf_counter()
+                wanted = max(1, int(epochs * SLICE_SECONDS / max(ended - began, 1e-6)))
+                if ended > deadline:
+                    return groups
+    return groups
 
 
 def require_same_equations(equations: dict[str, str]) -> None:

@@ -1,11 +1,12 @@
 """Training many networks on the same data, in groups that share a vector's lanes."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any
 
 from fastbp.training.data import PreparedData
 from fastbp.training.learner import Learner
-from fastbp.training.slices import advance
+from fastbp.training.slices import Groups, advance
 from fastbp.training.turns import Turns
 
 
@@ -15,10 +16,11 @@ class Workers(Turns[PreparedData]):
     ) -> None:
         """Train the learners to epoch `until`. Whatever is raised, they keep what they had."""
 
-        def take_back(group: list[Learner], returned: list[Learner]) -> list[Learner]:
-            for learner, copy in zip(group, returned, strict=True):
+        def take_back(job: Groups, returned: Groups) -> Groups:
+            for learner, copy in zip(chain(*job), chain(*returned), strict=True):
                 learner.__dict__ = copy.__dict__
-            return [m for m in group if m.runs_until(until)]
+            going_on = ([m for m in group if m.runs_until(until)] for group in job)
+            return [group for group in going_on if group]
 
         def report() -> None:
             if progress:
@@ -26,9 +28,10 @@ class Workers(Turns[PreparedData]):
                 progress(done / max(1, until * len(learners)))
 
         groups = list(self._groups([m for m in learners if m.runs_until(until)]))
-        brief = not self.executor and all(self._is_brief(group[0], until) for group in groups)
-        turns = Turns(self.data, threads=1) if brief else self
-        turns.take_turns(advance, groups, until, take_back, report)
+        if not self.executor and groups and all(self._is_brief(g[0], until) for g in groups):
+            Turns(self.data, threads=1).take_turns(advance, [groups], until, take_back, report)
+        else:
+            self.take_turns(advance, [[group] for group in groups], until, take_back, report)
 
     def _is_brief(self, learner: Learner, until: int) -> bool:
         """Whether its time will go into Python, where threads only get in each other's way."""

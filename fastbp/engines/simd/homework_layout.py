@@ -14,6 +14,7 @@ from fastbp.engines.architecture import Architecture, named_parts
 from fastbp.engines.compiler.processor import REGISTERS, vector_length
 
 MOST_ROWS = REGISTERS // 4  # in a tile, which takes a register for each row of two or three numbers
+MANY_VECTORS = 12  # of units; one more, as padding, then costs less than pairing them gains
 
 
 class Share(NamedTuple):
@@ -38,7 +39,10 @@ def tile_shape(networks: int, N: int, B: int, dtype: Any) -> tuple[int, int]:
     # So a small network uses narrower vectors if they need less padding.
     if B <= 4 and N <= 32:
         return rows, min(columns, 4 if 0 < N % 8 <= 4 else 8)
-    columns = min(columns, 8) if N <= 8 else columns
+    if N <= 8:
+        columns = min(columns, 8)
+    elif N >= MANY_VECTORS * columns and B > 4:  # two vectors share each input that is loaded
+        columns = 2 * vector_length(dtype)
     return min(rows, columns), columns  # summing over j transposes a tile, square by square
 
 
