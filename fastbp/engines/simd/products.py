@@ -25,7 +25,7 @@ Finish = Callable[[Any, int, int, Number], None]  # it takes the call, a place i
 
 
 def quickest_rows(rows: int, b_is_cached: bool = True) -> int:
-    """Rows that fill no tile are done one by one, each fetching all of b. Padding may be quicker."""
+    """Rows that fill no tile are done one by one, and each fetches all of b. So pad them."""
     return rows + -rows % 4 if rows % 4 >= (3 if b_is_cached else 2) else rows
 
 
