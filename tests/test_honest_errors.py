@@ -303,6 +303,9 @@ def test_counts_are_quantities_and_three_kinds_in_a_row_are_classes(seed):
     assert not why(x, visits)
     kinds = rng.integers(3, size=1000)
     assert why(x + 2 * kinds[:, None], kinds)
+    kinds, fault_codes = rng.integers(6, size=1000), np.array([101, 104, 230, 404, 417, 900])
+    assert why(x + 8 * rng.normal(size=(6, 4))[kinds], fault_codes[kinds])
+    assert not why(x[:, :1], np.digitize(x[:, 0], [-0.8, -0.25, 0.25, 0.8]))
 
 
 def test_whole_numbers_that_measure_something_are_no_ids(run, rng):

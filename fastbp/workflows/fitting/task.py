@@ -19,7 +19,9 @@ COMPARED_ROWS, COMPARED_INPUTS, NEIGHBOURS = 1500, 100, 3
 # The weights come from a logistic regression on 735 public and generated targets of both kinds.
 LEANING = 1.9
 WEIGHTS = {"near misses": -5.2, "misses": -1.9, "thin end": -1.1, "many": -1.2, "in a row": 5.0}
-WELL_APART = 0.2  # misses. Three such values are kinds, like irises, whichever lies in the middle.
+# With fewer misses than this, values are kinds of thing, however they are numbered. That holds if
+# the misses are not just between adjacent values, or if there are only three, as of irises.
+WELL_APART = 0.2
 
 
 def why_classes(rows: Rows) -> str | None:
@@ -37,18 +39,21 @@ def why_classes(rows: Rows) -> str | None:
     if not (signs := _signs(rows)):
         return None
     leaning = LEANING + sum(WEIGHTS[name] * sign for name, sign in signs.items())
-    are_classes = leaning > 0 or (len(values) == 3 and signs["misses"] < WELL_APART)
+    are_apart = signs["misses"] < WELL_APART and (len(values) == 3 or signs["near misses"] < 0.3)
+    are_classes = leaning > 0 or are_apart
     return "the order of its values seems to mean nothing" if are_classes else None
 
 
 def _signs(rows: Rows) -> dict[str, float] | None:
-    """None if the inputs say too little about the target. Most such numbers are quantities."""
+    """None for steps along an input, and if the inputs say too little: most are then quantities."""
     values, counts = np.unique(rows.t, return_counts=True)
     rows = rows.thinned(COMPARED_ROWS)
     x, first = np.unique(Encoder(rows).encoding(Style()).apply(rows.x), axis=0, return_index=True)
     codes = np.unique(rows.t[first, 0], return_inverse=True)[1]
     shares = np.bincount(codes) / len(codes)
     if len(shares) < 3 or len(codes) < 4 * NEIGHBOURS:
+        return None
+    if len(shares) > 3 and any(_rises_or_falls(codes, column) for column in x.T):
         return None
     # How rows differ in rank from those with similar inputs, as a share of how any two rows do.
     differences = codes[:, None] - codes[_neighbours(x, codes)]
@@ -66,6 +71,11 @@ def _signs(rows: Rows) -> dict[str, float] | None:
         "many": math.log(len(values)),
         "in a row": np.mean(np.diff(values) == np.diff(values).min()) >= 0.75,  # as codes are
     }
+
+
+def _rises_or_falls(codes: np.ndarray, values: Floats) -> bool:
+    steps = np.diff(codes[np.argsort(values, kind="stable")])
+    return bool(np.ptp(values) and ((steps >= 0).all() or (steps <= 0).all()))
 
 
 def _log_odds(share: float) -> float:
