@@ -32,7 +32,7 @@ KIND = Kind(
 FOLDS, FEWEST_ROWS, MOST_ROWS = 4, 100, 20_000
 WORTHWHILE = 0.97  # of the error that one deviation for all rows has
 LITTLE_NOISE, ROWS_FOR_THE_MEAN = 0.01, 500  # the first is a share of the target's variance
-TRUSTED = 0.85  # of what the mean gains on the training rows, since it gains less on new ones
+ON_NEW_ROWS = 1.18  # the mean gains less there than on the training rows, by about this factor
 
 
 def same_for_all(held_out: Rows, predictions: Floats) -> Part:
@@ -57,7 +57,8 @@ def as_for_the_mean(model: TableModel, rows: Rows, predictions: Floats) -> Float
     )
     of_one, of_mean = (np.square(y - some.t) for y in (each, np.mean(each, axis=0)))
     left = np.sqrt(some.mean(of_mean) / np.maximum(some.mean(of_one.mean(axis=0)), 1e-300))
-    return predictions - has_little_noise * TRUSTED * (1 - left) * (predictions - rows.t)
+    gain = has_little_noise * np.maximum(1 - ON_NEW_ROWS * left, 0)
+    return predictions - gain * (predictions - rows.t)
 
 
 def learned(held_out: Rows, predictions: Floats, wishes: Wishes, executor: Executor | None) -> Part:

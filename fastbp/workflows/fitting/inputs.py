@@ -32,7 +32,7 @@ class Style:
     ramps: int = 0  # for each column, across that many of its quantiles
     all_ramps: int = 400  # the most for all columns together
     ramp_height: float = 1.0
-    line: bool = True  # whether a column that has ramps also comes as one number
+    line: bool = True  # whether a column with ramps or whitening also comes as one plain number
     squash: bool = True
     # Whether a column of many categories comes as each one's mean target, and not as 0s and 1s.
     # Given both, a network could work a held-out row's target out from the other rows' means.

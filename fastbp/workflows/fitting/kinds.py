@@ -43,10 +43,13 @@ SELECTIVE = Kind(
     "selective", Style(4, ramp_height=0.5), (64, 64, 64), 1600, 0.008, 0.1,
     column_pull=0.15, spares_the_strong=True,
 )  # fmt: skip
+SUBTLE = replace(
+    SMOOTH, name="subtle", style=Style(line=False, lookups=True, whitening=0.01), steps=1200
+)
 LINEAR = Kind("linear", Style(squash=False), (), 400, 0.015, 0.1)
-KINDS = (FINE, SELECTIVE, COARSE, SHARP, FINEST, SPARSE, SMOOTH, LINEAR)
+KINDS = (FINE, SELECTIVE, COARSE, SHARP, FINEST, SPARSE, SMOOTH, SUBTLE, LINEAR)
 
-# A class says less about a row than a number does, so these are held back more, by dropout.
+# A class says less about a row than a number does, so classes have kinds with dropout.
 BROAD = Kind(
     "broad", Style(8, ramp_height=0.6, whitening=0.03), (64, 64, 64), 1200, 0.03, 0.2, "silu",
     column_pull=0.02, spares_the_strong=True, dropout=0.2,
@@ -58,9 +61,9 @@ OBLIQUE = Kind(
 DEEP = Kind(
     "deep", Style(12), (48, 48, 48), 1600, 0.04, 0.1, "silu", column_pull=0.01, dropout=0.03
 )
-STEPPED = replace(SHARP, name="stepped", style=replace(SHARP.style, ramps=48), dropout=0.2)
-SUBTLE = replace(SMOOTH, name="subtle", style=replace(OBLIQUE.style, whitening=0.01), steps=1200)
-CLASS_KINDS = (BROAD, STEPPED, SELECTIVE, DEEP, OBLIQUE, SPARSE, SUBTLE, LINEAR)
+STEPPED = replace(SHARP, name="stepped", style=replace(SHARP.style, ramps=64), dropout=0.1)
+DETAILED = Kind("detailed", Style(64, 600), (32, 32), 700, 0.008, 0.05)
+CLASS_KINDS = (BROAD, STEPPED, SELECTIVE, DEEP, OBLIQUE, DETAILED, SPARSE, SUBTLE, LINEAR)
 
 # For targets with a long tail, which are often products of their causes.
 LOGARITHMIC_KINDS = tuple(

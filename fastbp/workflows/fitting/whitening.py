@@ -1,8 +1,8 @@
 """Training on uncorrelated mixtures of the columns.
 
-Classes often differ in a small gap between columns that otherwise rise and fall together. Descent
-finds that slowly, and decay pulls it away again. Whitening makes every such direction about as
-large as the others. It is linear, so afterwards it becomes part of the first layer's weights.
+A target may hang on a small gap between columns that rise and fall together, as in a spectrum.
+Descent finds that slowly, and decay pulls it away again. Whitening makes every such direction about
+as large as the others. It is linear, so afterwards it becomes part of the first layer's weights.
 """
 
 from dataclasses import dataclass
