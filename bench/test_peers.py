@@ -18,6 +18,14 @@ CORNERS = [
     for I, N in [(1, 2), (32, 2), (1, 256), (32, 256)]
     for D, B in [(1024, 1), (99_840, 32), (99_840, 99_840)]
 ]
+# Near the largest that fastbp is meant for, and with no hidden layer at all.
+EXTREMES = [
+    Job((50, 200, 200, 1), 1024, 1),
+    Job((784, 128, 10), 1024, 1, output="softmax"),
+    Job((100, 512, 512, 1), 512, 8, optimizer="adam"),
+    Job((100, 512, 512, 1), 1024, 512, optimizer="adam", dtype="float32"),
+    Job((300, 1), 2048, 16),
+]
 THREADED = [job for job in headline_jobs() if job.B >= 256 or job.networks > 1]
 
 
@@ -40,6 +48,12 @@ def test_random_networks(race_training, job, contender):
 @pytest.mark.parametrize("job", CORNERS, ids=str)
 def test_corners(race_training, job, contender):
     race_training("Corners", job, contender, CONTENDERS[contender](job))
+
+
+@pytest.mark.parametrize("contender", ["fastbp", "jax"])
+@pytest.mark.parametrize("job", EXTREMES, ids=str)
+def test_extremes(race_training, job, contender):
+    race_training("Extremes", job, contender, CONTENDERS[contender](job), 0.2)
 
 
 @pytest.fixture(params=["Threads", "Threads beside a busy process"])

@@ -13,15 +13,16 @@ from threadpoolctl import threadpool_limits
 import fastbp
 from bench.peers import seconds
 from fastbp.base.blockwise import blocks
+from fastbp.base.phrases import counted
 from fastbp.base.resources import usable_cores
 
 NETWORKS = [
     ((2, 20, 1), "relu", "linear"), ((10, 50, 1), "relu", "linear"), ((32, 4, 1), "relu", "linear"),
     ((300, 8, 1), "relu", "linear"), ((8, 64, 64, 1), "relu", "linear"),
     ((4, 32, 16, 4), "tanh", "linear"), ((64, 32, 10), "relu", "softmax"),
-    ((128, 256, 256, 10), "relu", "softmax"),
+    ((128, 256, 256, 10), "relu", "softmax"), ((100, 1), "relu", "linear"),
 ]  # fmt: skip
-ONE_ROW_CALLS = 2000
+CALLS = {1: 1000, 100: 200}  # in a round, by the rows in each
 
 
 @functools.lru_cache(maxsize=1)
@@ -66,7 +67,7 @@ def with_numpy(network, x):
             list(map(fill, blocks(len(x), size)))
         return y
 
-    if len(x) == 1:
+    if len(x) <= 512:
         return forward
     ways = itertools.product((512, 2048, 8192), (False, True))
     variants = [functools.partial(in_blocks, *way) for way in ways]
@@ -106,13 +107,15 @@ def test_many_rows(race, kind, contender):
 
 
 @pytest.mark.parametrize("contender", CONTENDERS)
-@pytest.mark.parametrize("kind", [NETWORKS[n] for n in (0, 1, 5, 6)], ids=str)
-def test_one_row(race, kind, contender):
+@pytest.mark.parametrize("rows", CALLS)
+@pytest.mark.parametrize("kind", [NETWORKS[n] for n in (0, 5, 6, 7)], ids=str)
+def test_few_rows(race, kind, rows, contender):
     network, x = network_and_rows(*kind)
-    predict = checked(contender, network, row := x[:1])
+    predict = checked(contender, network, x := x[:rows])
 
     def many_calls():
-        for _ in range(ONE_ROW_CALLS):
-            predict(row)
+        for _ in range(CALLS[rows]):
+            predict(x)
 
-    race("Predicting one row (µs)", name(network), contender, many_calls, 1e6 / ONE_ROW_CALLS)
+    title = f"Predicting {counted(rows, 'row')} (µs)"
+    race(title, name(network), contender, many_calls, 1e6 / CALLS[rows])

@@ -15,6 +15,7 @@ import pytest
 
 import fastbp
 from fastbp.base import files
+from fastbp.training.methods import descent
 from fastbp.workflows import problems
 from tests.helpers import bits, python, smooth_data
 
@@ -170,6 +171,19 @@ def older_results(tmp_path):
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
     yield tmp_path
     assert {file: file.read_bytes() for file in tmp_path.glob("[!.]*")} == before
+
+
+def test_ctrl_c_in_a_long_first_epoch_leaves_the_start(monkeypatch):
+    def endless_epoch(data, group, positions, recorded, pool):
+        os.kill(os.getpid(), signal.SIGINT)
+        while not pool.stop[0]:
+            time.sleep(0.001)
+        return positions, np.empty((1, 1, len(positions[0].theta)))
+
+    monkeypatch.setattr(descent, "advance", endless_epoch)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        fastbp.train(*smooth_data(5000, 2), engine="numpy")
+    assert caught.value.result.epochs.tolist() == [0]
 
 
 def test_a_kill_while_saving_harms_nothing(older_results):

@@ -35,7 +35,8 @@ def advance(
                 began = time.perf_counter()
                 epochs = train_slice(data, live, until, wanted, pool)
                 ended = time.perf_counter()
-                wanted = max(1, int(epochs * SLICE_SECONDS / max(ended - began, 1e-6)))
+                if epochs:
+                    wanted = max(1, int(epochs * SLICE_SECONDS / max(ended - began, 1e-6)))
                 if ended > deadline:
                     return groups
     return groups
@@ -53,6 +54,8 @@ def train_slice(
     each, positions = [m.settings for m in group], [m.position for m in group]
     settings, done = each[0], positions[0].epoch
     length = settings.method.slice_length(data, settings, done, wanted)
+    if not group[0].began and data.rows * len(positions[0].theta) >= settings.method.BRIEF_TERMS:
+        length = 0  # the start gets a slice of its own, so that Ctrl-C in a long epoch leaves a run
     end = min(done + length, until, settings.last_epoch)
     most = max(1, SNAPSHOT_FLOATS // (len(group) * len(positions[0].theta)))
     epochs = history.recorded_epochs(done, end, settings, most)
@@ -64,7 +67,7 @@ def train_slice(
     thetas = np.empty((0, len(group), len(positions[0].theta)), settings.dtype)
     if end > done:
         positions, thetas = settings.method.advance(data, each, positions, recorded, pool)
-    if not group[0].began:  # the starting weights are measured in the same pass over the samples
+    if not group[0].began:
         epochs = np.concatenate([[0], epochs])
         thetas = np.concatenate([[[learner.starting_theta for learner in group]], thetas])
     if len(epochs) and not pool.stop[0]:

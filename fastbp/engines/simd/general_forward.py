@@ -14,8 +14,9 @@ from fastbp.engines.primitives import Array
 from fastbp.engines.protocol import Data
 from fastbp.engines.simd import calls
 from fastbp.engines.simd.calls import keep_loops_rolled, redirect, run
+from fastbp.engines.simd.loading import load_transposed
 from fastbp.engines.simd.memory import rounded_up
-from fastbp.engines.simd.plans import BLOCK_ROWS, Plan, Ports, input_loader
+from fastbp.engines.simd.plans import BLOCK_ROWS, Plan, Ports
 
 
 def errors(architecture: Architecture, thetas: Floats, data: Data) -> Floats:
@@ -62,17 +63,17 @@ def _plan(
     architecture: Architecture, dtype: Any, rows: int, with_targets: bool, fetching: bool
 ) -> tuple[Plan, Array, int]:
     """Also the calls, and how many of the first ones are products that read the inputs."""
-    plan = Plan(architecture, dtype, 1, rows, 1)
+    plan = Plan(architecture, dtype, 1, rows, 1, goes_back=False)
     (planner,) = plan.planners
     last = planner.errors(rows) if with_targets else planner.outputs(rows)
-    readers = len(list(planner.hidden_layer(1, rows))) if architecture.layers else 0
+    if not architecture.layers:
+        return plan, calls.as_array([*planner.last_layer(rows), *last]), 0
+    readers = len(list(planner.hidden_layer(1, rows)))
     return plan, calls.as_array([*planner.forward(rows, fetching), *last]), readers
 
 
 @functools.cache
 def _kernel(dtype: Any, with_targets: bool) -> Kernel:
-    load_inputs = input_loader(dtype)
-
     def forward(
         memory: Floats, calls: Array, readers: int, rows: int, ports: Ports, places: Array,
         thetas: Floats, x: Floats, t: Floats, weight: Floats, bounds: Floats, y: Floats,
@@ -88,8 +89,8 @@ def _kernel(dtype: Any, with_targets: bool) -> Kernel:
                 block = x[first : first + rows]
                 for call in range(readers):  # a product can read the inputs where they lie
                     redirect(calls, call, memory, block)
-                for row in range(0 if readers else len(block)):  # with no hidden layer, copy them
-                    load_inputs(ports, row, x, first + row)
+                if not readers:  # with no hidden layer, they are the last one's
+                    load_transposed(block, ports.last_inputs)
                 for k in range(t.shape[1]):
                     for row in range(len(block)):
                         ports.t[k, row] = t[first + row, k]

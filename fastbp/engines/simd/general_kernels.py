@@ -14,7 +14,8 @@ from fastbp.engines.job import Job, interrupted, order_of, record, schedule
 from fastbp.engines.optimizers import count_step
 from fastbp.engines.primitives import Array
 from fastbp.engines.simd.calls import keep_loops_rolled, run
-from fastbp.engines.simd.plans import Ports, input_loader
+from fastbp.engines.simd.loading import row_loader
+from fastbp.engines.simd.plans import Ports
 from fastbp.engines.simd.signals import announce, begin_batch, gives_up_after, wait_for
 from fastbp.engines.simd.steps import FACTORS, NEXT_SAMPLES, RATE
 
@@ -31,7 +32,7 @@ class Program(NamedTuple):
 
 @functools.cache
 def training_kernel(dtype: Any) -> Kernel:
-    load_inputs = input_loader(dtype)
+    load_row = row_loader(dtype)
 
     def train_batches(
         memory: Floats, theta: Floats, program: Program, ports: Ports, scalars: Floats,
@@ -63,7 +64,7 @@ def training_kernel(dtype: Any) -> Kernel:
                 if turn == thread:
                     for row in range(n):
                         d = order[first + row]
-                        load_inputs(ports, row, x, d)
+                        load_row(x, d, ports.x, row)
                         for k in range(t.shape[1]):
                             ports.t[k, row] = t[d, k]
                         ports.weight[0, row] = weight[d] if len(weight) else 1

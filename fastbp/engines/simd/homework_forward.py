@@ -14,16 +14,15 @@ from fastbp.base.samples import Floats
 from fastbp.engines import loops
 from fastbp.engines.architecture import Architecture, Weights, named_parts
 from fastbp.engines.bounds import NO_BOUNDS, within
-from fastbp.engines.compiler import njit
 from fastbp.engines.compiler.jit import Kernel
-from fastbp.engines.compiler.lane_arrays import prefetch, put_tile, tile, transposed, view
+from fastbp.engines.compiler.lane_arrays import view
 from fastbp.engines.compiler.processor import REGISTERS, vector_length
 from fastbp.engines.protocol import Data
 from fastbp.engines.simd.homework_layout import one_unit_a_lane
+from fastbp.engines.simd.loading import load_transposed
 from fastbp.engines.simd.sample_lanes import fill
 
 UNITS, VECTORS = REGISTERS // 8, 4  # a number then takes half the registers
-SQUARE = min(8, vector_length(np.float64))  # inputs are transposed in squares of this size
 
 _layout = functools.lru_cache(maxsize=64)(one_unit_a_lane)
 
@@ -50,20 +49,6 @@ def _forward(
     room = aligned_zeros(UNITS + 2 + x.shape[1], VECTORS * vector_length(dtype), dtype=dtype)
     kernel = _kernel(dtype, t.shape[1] > 0)
     return kernel(weights, x, t, architecture.output == "relu", bounds, room, out)
-
-
-@njit
-def load_transposed(block: Floats, target: Floats) -> None:
-    """It also asks for the block that follows, which can then arrive while this one is used."""
-    (rows, I), whole = block.shape, block.shape[1] // SQUARE * SQUARE * (len(block) % SQUARE == 0)
-    for d in range(0, rows, SQUARE):
-        for i in range(0, whole, SQUARE):
-            put_tile(target, i, d, transposed(tile(block, d, i, SQUARE, SQUARE)))
-            for row in range(SQUARE):
-                prefetch(block, rows + d + row, i)
-    for i in range(whole, I):
-        for d in range(rows):
-            target[i, d] = block[d, i]
 
 
 @functools.cache

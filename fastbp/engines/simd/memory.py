@@ -73,14 +73,19 @@ def _strip_vectors(units: int, samples: int) -> int:
 class Block:
     """One thread's room for a block of samples. Lists have an entry for each layer but the last."""
 
-    def __init__(self, architecture: Architecture, samples: int, memory: Memory) -> None:
+    def __init__(
+        self, architecture: Architecture, samples: int, memory: Memory, goes_back: bool
+    ) -> None:
         *sizes, K = architecture.sizes
         V, rows = memory.V, rounded_up(samples, math.lcm(memory.V, 8))
         # The 1 that goes with the biases stands in column V − 1, so that the units start a vector.
         self.one_and_h = [memory.matrix(rows, V + units) for units in sizes]
         self.h = [matrix[:, V:] for matrix in self.one_and_h]
         # The forward pass leaves each unit's slope f′ here, and going back turns that into its δ.
-        self.delta = [self.h[0], *(memory.matrix(rows, units) for units in sizes[1:])]
+        # With no way back, the slopes take no room in the cache: h is written over them.
+        self.delta = self.h
+        if goes_back:
+            self.delta = [self.h[0], *(memory.matrix(rows, units) for units in sizes[1:])]
         # Going back needs a hidden layer's weights as units × inputs. They are transposed a strip
         # at a time, which is used while it is still in the cache.
         self.strips = {

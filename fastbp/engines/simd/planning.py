@@ -33,12 +33,15 @@ class Planner:
 
         `fetching` is for inputs that the first layer will read where they lie, outside the cache.
         """
-        block, sizes, V = self.block, self.sizes, self.V
         for l in range(1, self.L):
             yield from self.hidden_layer(l, n, fetching and l == 1)
+        h = self.block.h[-1][: rounded_up(n, self.V)]
+        yield self.call(steps.transpose(self.dtype), self.block.last_inputs[1:], h)
+        yield from self.last_layer(n)
 
-        terms, across = 1 + sizes[-2], rounded_up(n, V)
-        yield self.call(steps.transpose(self.dtype), block.last_inputs[1:], block.h[-1][:across])
+    def last_layer(self, n: int) -> Calls:
+        block, V = self.block, self.V
+        terms, across = 1 + self.sizes[-2], rounded_up(n, V)
         inputs = block.last_inputs[:terms]
         w = self.w[-1][:, V - 1 : V - 1 + terms]
         yield from self.product(

@@ -1,17 +1,13 @@
 """What the general schedule's training and its forward pass share: a planned block of memory."""
 
-import functools
 import threading
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastbp.base.alignment import aligned_zeros
 from fastbp.base.samples import Floats
-from fastbp.engines.architecture import Architecture, as_matrix
-from fastbp.engines.compiler import njit
-from fastbp.engines.compiler.lane_arrays import put_tile, tile
+from fastbp.engines.architecture import Architecture
 from fastbp.engines.compiler.processor import vector_length
 from fastbp.engines.simd.memory import Block, Memory, weight_matrices, weight_places
 from fastbp.engines.simd.planning import Planner
@@ -26,42 +22,26 @@ class Ports(NamedTuple):
     """The matrices of a memory.Block that samples enter by and results leave by."""
 
     x: Floats  # samples × inputs, after one vector that ends in the biases' 1
+    last_inputs: Floats  # the last layer's, inputs × samples, after the row of ones
     t: Floats  # outputs × samples, like the next two
     weight: Floats
     results: Floats
-
-
-@functools.cache
-def input_loader(dtype: Any) -> Callable[..., None]:
-    V = vector_length(dtype)
-
-    @njit
-    def load_inputs(ports: Ports, row: int, x: Floats, d: int) -> None:
-        I, values = x.shape[1], as_matrix(x, 1, x.size)
-        if (d + 1) * I + V <= x.size:
-            # The last vector reads on into the next sample, and that part lands in the padding.
-            for i in range(0, I, V):
-                put_tile(ports.x, row, V + i, tile(values, 0, d * I + i, 1, V))
-        else:
-            for i in range(I):
-                ports.x[row, V + i] = x[d, i]
-
-    return load_inputs
 
 
 class Plan:
     """The layout of a memory: copies of the weights' matrices, θ's first, and a Block a thread."""
 
     def __init__(
-        self, architecture: Architecture, dtype: Any, copies: int, rows: int, threads: int
-    ) -> None:
+        self, architecture: Architecture, dtype: Any, copies: int, rows: int, threads: int,
+        goes_back: bool = True,
+    ) -> None:  # fmt: skip
         self.places, self.weight_floats = weight_places(architecture, dtype)
         self.dtype, self.V, self.copies = dtype, vector_length(dtype), copies
 
         def lay_out(memory: Memory) -> tuple[list[list[Floats]], list[Block]]:
             weights = [weight_matrices(architecture, memory) for _ in range(copies)]
             memory.matrix(2, self.V)  # η and λ
-            return weights, [Block(architecture, rows, memory) for _ in range(threads)]
+            return weights, [Block(architecture, rows, memory, goes_back) for _ in range(threads)]
 
         lay_out(counter := Memory(dtype))
         # Only places are taken from this memory. It is never written, so it takes up no room.
@@ -70,7 +50,10 @@ class Plan:
         self.planners = [Planner(architecture, self.model, self.weights[0], b) for b in self.blocks]
         self._ones = [self._place(part) for block in self.blocks for part in block.ones(self.V)]
         self._ports = [
-            [self._place(part) for part in (b.one_and_h[0], b.t, b.weight, b.results)]
+            [
+                self._place(part)
+                for part in (b.one_and_h[0], b.last_inputs[1:], b.t, b.weight, b.results)
+            ]
             for b in self.blocks
         ]
 

@@ -77,7 +77,7 @@ def store(call: Any, i: int, j: int, total: Number) -> None:
 
 @functools.cache
 def activating(f: Activation) -> Finish:
-    """Equation (14). It also leaves each unit's slope f′, for the way back."""
+    """Equation (14). It also leaves each unit's slope f′, for the way back, and does that first."""
     activation, slope = f.value, f.slope
 
     @njit
