@@ -8,7 +8,7 @@ from fastbp.workflows.fitting import kinds, target_scales
 from fastbp.workflows.fitting.mixing import best_mix
 from fastbp.workflows.fitting.trials import STOPS, Trial, Trials
 
-FIRST_FOLDS, MANY_HELD_OUT = 3, 2000
+FIRST_FOLDS, MANY_HELD_OUT, FINALISTS = 3, 2000, 4
 # These two are shares of the targets' variance that remain unexplained.
 LITTLE_NOISE, CLOSE_ENOUGH = 0.02, 1e-9
 EXACT_INPUTS, FIRST_EXACT_STOPS = 20, 3
@@ -31,16 +31,16 @@ def hold(trials: Trials, tried: list[Trial], progress: Progress) -> int:
 
 
 def _main_kinds(trials: Trials, tried: list[Trial], progress: Progress) -> int:
-    """If the first folds hold out enough rows, kinds that they give no share leave `tried`.
+    """If the first folds hold out enough rows, only the kinds that lead there stay in `tried`.
 
-    Returns how many networks those had trained.
+    Returns how many networks the others had trained.
     """
     if len(trials.splits) < 2 * FIRST_FOLDS or len(trials.held_out) < MANY_HELD_OUT:
         trials.train(tried, progress)
         return 0
     trials.train(tried, lambda share: progress(share / 2), members=slice(FIRST_FOLDS))
     mix, before = best_mix(tried, trials.judged_by(tried)), len(tried)
-    kept = [choice.trial for choice in mix.used]
+    kept = [choice.trial for choice in mix.used[:FINALISTS]]
     # Among many columns, the selective kind tells lm which ones matter.
     tried[:] = [
         trial
