@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import fastbp
 from fastbp import FastbpWarning
 from fastbp.engines.shuffling import sample_orders
-from fastbp.training import history
+from fastbp.training import history, losses, slices
 from fastbp.training.replay import replay
 from fastbp.workflows import problems
 from tests import reference
@@ -271,3 +271,17 @@ def test_a_target_is_not_shifted_under_an_output_relu():
     y = reference.outputs(run.network.theta, X, "relu")
     assert run.best.validation_loss == pytest.approx(np.mean((y - t) ** 2), rel=1e-6)
     assert run.best.validation_loss < 0.01 * t.var()
+
+
+def test_nothing_after_a_blown_up_loss_is_recorded(monkeypatch):
+    """A loss can come back, as when the step that blew it up also killed every unit."""
+
+    def with_a_spike(data, group, epochs, thetas, pool):
+        points = losses.measure_points(data, group, epochs, thetas, pool)
+        points[epochs == 3, :, history.TRAIN_LOSS] = 1e30
+        return points
+
+    monkeypatch.setattr(slices, "measure_points", with_a_spike)
+    with pytest.raises(fastbp.TrainingError, match="at epoch 3 ") as caught:
+        fastbp.train(X, T, epochs=9)
+    assert caught.value.result.epochs.tolist() == [0, 1, 2]
