@@ -13,7 +13,6 @@ from fastbp.engines.architecture import Architecture
 # Values that differ by no more than this share of their size differ by round-off alone.
 ROUND_OFF = 8 * np.finfo(np.float64).eps
 SAMPLED_ROWS = 1000  # enough for a first guess at a mean
-ONE_THREAD = Blockwise(1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +27,7 @@ class Scaling:
     @classmethod
     def measure(
         cls, x: Floats, t: Floats, output: str = "linear", weight: Floats | None = None,
-        ranges: Floats | None = None, pool: Blockwise = ONE_THREAD,
+        ranges: Floats | None = None, pool: Blockwise | None = None,
     ) -> "Scaling":  # fmt: skip
         """`weight` has a mean of 1. `ranges` are those of x, if they are already known."""
         x_shift, x_scale = _mean_and_deviation(x, weight, ranges, pool)
@@ -43,7 +42,7 @@ class Scaling:
         t_scale = np.where(t_scale > 0, t_scale, np.where(t_shift != 0, np.abs(t_shift), 1.0))
         return cls(x_shift, x_scale, t_shift, t_scale)
 
-    def inputs(self, x: Floats, dtype: Any = np.float64, pool: Blockwise = ONE_THREAD) -> Floats:
+    def inputs(self, x: Floats, dtype: Any = np.float64, pool: Blockwise | None = None) -> Floats:
         return _standardized(x, self.x_shift, self.x_scale, dtype, pool)
 
     def targets(self, t: Floats, dtype: Any = np.float64) -> Floats:
@@ -80,7 +79,7 @@ def varies(low: Floats, high: Floats) -> NDArray[np.bool_]:
 
 
 def _standardized(
-    values: Floats, shift: Floats, scale: Floats, dtype: Any, pool: Blockwise = ONE_THREAD
+    values: Floats, shift: Floats, scale: Floats, dtype: Any, pool: Blockwise | None = None
 ) -> Floats:
     """In float64 until the end, so that a large offset costs no digits."""
     x = values.reshape(len(values), len(shift))
@@ -92,12 +91,12 @@ def _standardized(
             shifted = np.subtract(part, shifts, out=out if out.dtype == np.float64 else None)
             np.divide(shifted, scales, out=out)
 
-    pool.each(fill, len(x), numpy_rows(x))
+    (pool or Blockwise(1)).each(fill, len(x), numpy_rows(x))
     return result.reshape(values.shape)
 
 
 def _mean_and_deviation(
-    x: Floats, weight: Floats | None, ranges: Floats | None = None, pool: Blockwise = ONE_THREAD
+    x: Floats, weight: Floats | None, ranges: Floats | None = None, pool: Blockwise | None = None
 ) -> tuple[Floats, Floats]:
     """Of each column, in one pass; a constant column has a deviation of exactly 0."""
     low, high = (column_ranges(x) if ranges is None else ranges).T
@@ -115,6 +114,6 @@ def _mean_and_deviation(
         total = by_column(np.add, terms)
         return np.array([total, by_column(np.add, np.multiply(terms, shares, out=terms))])
 
-    mean, square = pool.mean(sums, len(x), numpy_rows(x))
+    mean, square = (pool or Blockwise(1)).mean(sums, len(x), numpy_rows(x))
     deviation = np.sqrt(np.maximum(square - mean * mean, 0.0))
     return guess + mean * span, np.where(varying, deviation * span, 0.0)
