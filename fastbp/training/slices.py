@@ -24,7 +24,7 @@ Groups = list[list[Learner]]  # the networks of a group differ only in η, λ an
 def advance(
     data: PreparedData, groups: Groups, until: int, stop: Flag, threads: int, seconds: float
 ) -> Groups:
-    """Train one group after another to epoch `until`, for about `seconds` in all at the most."""
+    """Train one group after another to epoch `until`, or until `seconds` have passed."""
     require_same_equations(data.equations)
     deadline = time.perf_counter() + seconds
     # A network that diverges overflows. That is noticed in its loss, and is no cause for a warning.

@@ -22,14 +22,17 @@ from fastbp.engines.compiler.jit import Kernel
 from fastbp.engines.compiler.lane_arrays import prefetch, view
 from fastbp.engines.compiler.processor import CACHED_INPUTS
 from fastbp.engines.job import Job, interrupted, order_of, record, schedule
-from fastbp.engines.optimizers import Factors, count_step, direction
+from fastbp.engines.optimizers import Factors, count_step
 from fastbp.engines.primitives import Array, Number, if_negative
 from fastbp.engines.simd.calls import keep_loops_rolled
 from fastbp.engines.simd.sample_lanes import fill, row_numbers, wide_index
 from fastbp.engines.simd.signals import announce, begin_batch, gives_up_after, wait_for
 from fastbp.engines.simd.stepping import stepping
+from fastbp.engines.simd.steps import step_taker
 
 SAMPLES_AHEAD = 16  # large data is fetched this many samples before its turn
+
+take_step = step_taker(loops.descend, loops.penalty_gradient)
 
 
 class Scratch(NamedTuple):
@@ -87,20 +90,6 @@ def sample_by_sample(
 
 
 @njit
-def take_step(
-    theta: Array, gradient: Array, eta: Number, lam: Number, next_B: int, job: Job
-) -> None:
-    """Equation (7). While each weight is at hand, it also begins the next batch's gradient."""
-    factors = count_step(job) if len(job.moments) else Factors(0.0, 0.0, 0.0, 0.0)
-    for p in range(len(theta)):
-        step = gradient[p]
-        if len(job.moments):
-            step = direction(theta[p], step, job.moments, p, factors)
-        theta[p] = weight = loops.descend(theta[p], step, eta)
-        gradient[p] = loops.penalty_gradient(weight, lam, next_B)
-
-
-@njit
 def tile_by_tile(
     theta: Array, x: Array, t: Array, order: Array, eta: Number, lam: Number, B: int,
     relu_output: bool, job: Job, scratch: Scratch, relay: Relay,
@@ -142,7 +131,8 @@ def tile_by_tile(
                 going_back += rows
             if interrupted(job):
                 return first, True
-        take_step(theta, gradient, eta, lam, min(B, len(order) - last), job)
+        factors = count_step(job) if len(job.moments) else Factors(0.0, 0.0, 0.0, 0.0)
+        take_step(theta, gradient, job.moments, factors, eta, lam, min(B, len(order) - last))
         if gives_up_after(counters, batch):
             return last, True
     return len(order), False

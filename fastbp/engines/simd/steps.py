@@ -1,9 +1,10 @@
-"""The compiled steps besides the products. Each function returns an address.
+"""The compiled steps besides the products. Each function of a `dtype` returns an address.
 
 No step depends on the architecture, so each is compiled once for each width of float.
 """
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 from fastbp.engines import layers
@@ -12,6 +13,7 @@ from fastbp.engines.compiler.lane_arrays import put_tile, tile, transposed
 from fastbp.engines.compiler.processor import VECTOR_BYTES, vector_length
 from fastbp.engines.losses import Loss
 from fastbp.engines.optimizers import Factors, direction
+from fastbp.engines.primitives import Array, Number
 from fastbp.engines.simd.calls import compiled, keep_loops_rolled, operand
 
 # The places of the scalars that `descent` is given.
@@ -85,23 +87,35 @@ def output_deltas(dtype: Any, loss: Loss) -> int:
     return compiled(output_deltas, dtype)
 
 
+def step_taker(descend: Callable[..., Number], penalty_gradient: Callable[..., Number]) -> Any:
+    """For these two functions of loops.py, or of layers.py."""
+
+    @njit
+    def take_step(
+        theta: Array, gradient: Array, moments: Array, factors: Factors, eta: Number, lam: Number,
+        next_B: float,
+    ) -> None:  # fmt: skip
+        """Equation (7). While each weight is at hand, it also begins the next batch's gradient."""
+        for p in range(len(theta)):
+            step = gradient[p]
+            if len(moments):
+                step = direction(theta[p], step, moments, p, factors)
+            theta[p] = weight = descend(theta[p], step, eta)
+            gradient[p] = penalty_gradient(weight, lam, next_B)
+
+    return take_step
+
+
 @functools.cache
 def descent(dtype: Any) -> int:
-    """Equation (7). While each weight is at hand, it also begins the next batch's gradient."""
-    V = vector_length(dtype)
+    V, take_step = vector_length(dtype), step_taker(layers.descend, layers.penalty_gradient)
 
     def descent(memory: Any, row: Any, scalars: Any) -> None:
         call = memory, row
         theta, gradient = operand(call, 0, V), operand(call, 1, V)
         moments, rule = operand(call, 2, V), operand(call, 3, V)
-        eta, lam = rule[0, 0] * scalars[RATE], rule[1, 0]
-        samples, factors = scalars[NEXT_SAMPLES], _factors(scalars)
-        for p in range(theta.shape[1]):
-            step = gradient[0, p]
-            if len(moments):
-                step = direction(theta[0, p], step, moments, p, factors)
-            theta[0, p] = weight = layers.descend(theta[0, p], step, eta)
-            gradient[0, p] = layers.penalty_gradient(weight, lam, samples)
+        eta, lam, next_B = rule[0, 0] * scalars[RATE], rule[1, 0], scalars[NEXT_SAMPLES]
+        take_step(theta[0], gradient[0], moments, _factors(scalars), eta, lam, next_B)
 
     return compiled(descent, dtype)
 
