@@ -55,6 +55,15 @@ def test_a_threshold_is_found_among_columns_that_say_nothing(rng):
     assert rms((fitted.predict(new) - 3.0 * (new[:, 4] > 0.37))[clear]) < 0.15
 
 
+@pytest.mark.parametrize(("incomplete", "rise"), [(2, 0), (30, 2)])
+def test_gaps_say_something_only_if_enough_rows_have_them(rng, incomplete, rise):
+    x, new = rng.normal(size=(2, 300, 5))
+    t = x[:, 0] + 0.5 * rng.normal(size=300)
+    x[:incomplete, 1:], new[:, 1:] = np.nan, np.nan
+    t[:incomplete] = x[:incomplete, 0] + 2
+    assert np.mean(model(x, t).predict(new) - new[:, 0]) == pytest.approx(rise, abs=0.3)
+
+
 def test_classes_that_differ_in_a_small_gap_between_large_columns_are_told_apart(rng):
     size, shape = rng.normal(size=(1300, 1)), rng.normal(size=(1300, 8))
     x, t = 50 + size + 0.02 * shape, shape[:, :4].sum(axis=1) > shape[:, 4:].sum(axis=1)

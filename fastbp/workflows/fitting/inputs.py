@@ -21,6 +21,8 @@ MOST_MATCHES, ALL_MATCHES = 100, 600  # inputs for one column's categories, and 
 LOOKUP_FROM = 16  # a column with this many categories may come as each one's mean target
 MOST_LOOKUPS = 8  # a column: one for each of the commonest classes, or for each target
 LOOKUP_FOLDS = 8
+# Marking fewer gaps than this would single those rows out, and later gaps would get their targets.
+FEWEST_GAPS = 5
 MOST_WHITENED = 300  # columns, since the work for each row grows as their square
 _NOTHING = Input(Rule.GAP, 0)  # always 0; a network needs an input even if no column varies
 
@@ -92,14 +94,15 @@ class Encoder:
         return Encoding.of([*lines, *cycles, *self.for_categories_and_gaps()] or [_NOTHING])
 
     def for_categories_and_gaps(self) -> Iterator[Input]:
-        """An input for each common category, and one for each column that has gaps."""
+        """An input for each common category, and one for each column with enough gaps."""
         most = max(8, min(MOST_MATCHES, ALL_MATCHES // max(1, len(self.categorical))))
         for c in self.categorical:
             counts = self._counts(c)
             for code in np.sort(np.argsort(-counts, kind="stable")[:most]):
                 if counts[code] > (len(counts) >= LOOKUP_FROM):
                     yield Input(Rule.MATCH, c, low=code, shift=counts[code] / len(self.rows))
-        for c in np.flatnonzero(self.gap_shares).tolist():
+        least_share = min(FEWEST_GAPS / len(self.rows), 0.1)
+        for c in np.flatnonzero(self.gap_shares >= least_share).tolist():
             yield Input(Rule.GAP, c, shift=self.gap_shares[c], fill=1 - self.gap_shares[c])
 
     def cycles(self, c: int, height: float = 1.0) -> Iterator[Input]:
