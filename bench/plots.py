@@ -1,7 +1,7 @@
 """Remakes figures in plots/.
 
 python -m bench.plots homework      the loss graphs of `run xor` and `run mul`, and mul's surface
-python -m bench.plots speed FILE    the ratios in a FILE from `pytest bench/ --benchmark-json FILE`
+python -m bench.plots speed FILE…   the median ratios in files from `pytest bench/ --benchmark-json`
 """
 
 import json
@@ -11,6 +11,8 @@ import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
+
+import numpy as np
 
 from fastbp.base.files import write_bytes
 from fastbp.cli import main
@@ -27,15 +29,17 @@ def homework():
                 shutil.copyfile(Path(out, f"{name}.png"), f"plots/{problem}-{name}.png")
 
 
-def speed(path):
-    tables = defaultdict(lambda: defaultdict(dict))
-    for entry in json.loads(Path(path).read_text())["benchmarks"]:
-        if info := entry["extra_info"]:
-            job = entry["group"].partition(": ")[2]
-            tables[info["table"].partition(" (")[0]][job][info["contender"]] = info["cost"]
+def speed(*paths):
+    tables = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+    for path in paths:
+        for entry in json.loads(Path(path).read_text())["benchmarks"]:
+            if info := entry["extra_info"]:
+                title, job = info["table"].partition(" (")[0], entry["group"].partition(": ")[2]
+                tables[title][job][info["contender"]].append(info["cost"])
     picture, (axes,) = style.panels(width=9, key=0.35)
     for offset, (dtype, colour) in enumerate(WIDTHS.items()):
-        ratios = [c["jax"] / c["fastbp"] for c in tables[f"Headlines in {dtype}"].values()]
+        jobs = tables[f"Headlines in {dtype}"].values()
+        ratios = [np.median(np.divide(costs["jax"], costs["fastbp"])) for costs in jobs]
         places = [row + 0.4 * offset - 0.2 for row in range(len(ratios))]
         bars = axes.barh(places, ratios, 0.4, color=colour, label=dtype)
         axes.bar_label(bars, fmt="%.1f", padding=2, fontsize=8)
