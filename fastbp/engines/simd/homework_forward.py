@@ -18,6 +18,7 @@ from fastbp.engines.compiler.jit import Kernel
 from fastbp.engines.compiler.lane_arrays import view
 from fastbp.engines.compiler.processor import REGISTERS, vector_length
 from fastbp.engines.protocol import Data
+from fastbp.engines.simd.calls import keep_loops_rolled
 from fastbp.engines.simd.homework_layout import one_unit_a_lane
 from fastbp.engines.simd.loading import load_transposed
 from fastbp.engines.simd.sample_lanes import fill
@@ -60,6 +61,7 @@ def _kernel(dtype: Any, with_targets: bool) -> Kernel:
         out: Floats,
     ) -> bool:  # fmt: skip
         """Given targets, it adds each θ's errors to its entry of `out`. Else it writes y there."""
+        keep_loops_rolled()
         (D, I), inside = x.shape, True
         thetas = view(weights, UNITS, 1, (len(weights), weights.shape[1] // UNITS))
         o1, rows = view(room, UNITS, samples, (1,)), room[UNITS:]
@@ -68,7 +70,8 @@ def _kernel(dtype: Any, with_targets: bool) -> Kernel:
             block = x[first : first + samples]
             load_transposed(block, rows)
             if with_targets:
-                load_transposed(t[first : first + samples], rows[I:])
+                for d in range(len(block)):
+                    rows[I, d] = t[first + d, 0]
             else:
                 inside &= within(block, bounds)
 
