@@ -55,10 +55,12 @@ def distinct(bits: np.random.PCG64, count: int, among: int) -> NDArray[np.intp]:
     return drawn[:count]
 
 
-def held_out_rows(D: int, count: float, seed: int, purpose: str) -> tuple[Mask, Mask]:
+def held_out_rows(D: int, count: float, seed: int) -> tuple[Mask, Mask]:
     """Which of D rows stay for training, and which random `count` of them are held out."""
     if D < FEWEST_ROWS_TO_SPLIT:
-        warn(f"too few rows to split ({D}), so the {purpose} loss is measured on the training rows")
+        warn(
+            f"too few rows to split ({D}), so the validation loss is measured on the training rows"
+        )
         return np.ones(D, bool), np.ones(D, bool)
     held_out = np.zeros(D, bool)
     held_out[distinct(stream(Purpose.SPLIT, seed, D), max(1, round(count)), D)] = True

@@ -102,7 +102,7 @@ def read_rows(table: Table, columns: Sequence[Column], positions: Sequence[int])
             x[block, c] = values[block]
 
     with Blockwise(usable_cores()) as pool:
-        list(pool.each(fill, len(table), max(1000, BLOCK_VALUES // C)))
+        pool.each(fill, len(table), max(1000, BLOCK_VALUES // C))
     fields = tuple(own for own, _ in read)
     numeric = [
         k

@@ -76,7 +76,7 @@ class Sets:
         # A row of weight 0 is of no use to either set.
         useful = np.ones(len(samples.t), bool) if weight is None else weight > 0
         D, kept, held_out = int(useful.sum()), useful.copy(), useful.copy()
-        kept[useful], held_out[useful] = held_out_rows(D, VALIDATION_SHARE * D, seed, "validation")
+        kept[useful], held_out[useful] = held_out_rows(D, VALIDATION_SHARE * D, seed)
         return replace(
             self._only(kept),
             validation=samples.take(held_out),

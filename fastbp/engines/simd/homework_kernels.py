@@ -97,7 +97,7 @@ def tile_by_tile(
     """An epoch for any batch size and optimizer. Returns the samples done, and whether to stop."""
     (gradient, o1, baton), (thread, threads, counters), stop = scratch, relay, job.slice.stop
     net, grad = named_parts(theta, x.shape[1]), named_parts(gradient, x.shape[1])
-    rows, later_threads = len(wide_index(baton, None, 0, 1)), threads - 1 - thread
+    rows, later_threads = len(wide_index(baton, order, 0, 1)), threads - 1 - thread
     length, ahead = rows * baton.shape[1], counters[thread, 0]
     for p in range(len(theta)):
         gradient[p] = loops.penalty_gradient(theta[p], lam, min(B, len(order)))

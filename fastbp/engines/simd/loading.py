@@ -37,7 +37,8 @@ def row_loader(dtype: Any) -> Callable[..., None]:
 @njit
 def load_transposed(block: Floats, target: Floats) -> None:
     """It also asks for the block that follows, which can then arrive while this one is used."""
-    (rows, I), whole = block.shape, block.shape[1] // SQUARE * SQUARE * (len(block) % SQUARE == 0)
+    rows, I = block.shape
+    whole = I - I % SQUARE if rows % SQUARE == 0 else 0  # the inputs that fill whole squares
     for d in range(0, rows, SQUARE):
         for i in range(0, whole, SQUARE):
             put_tile(target, i, d, transposed(tile(block, d, i, SQUARE, SQUARE)))

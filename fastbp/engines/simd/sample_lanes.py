@@ -30,7 +30,6 @@ def wide_index(typing: Any, like: types.Array, order: Any, first: Any, end: Any)
     """order[first], order[first + 1], …: an index d for each row of the Lanes in `like`.
 
     `matrix[d, i]` is then a column. From `end` on, the last index repeats.
-    An `order` of None stands for 0, 1, 2, …
     """
     result = WideIndex(types.intp, like.dtype.shape[0])
 
@@ -40,10 +39,8 @@ def wide_index(typing: Any, like: types.Array, order: Any, first: Any, end: Any)
         for row in range(len(result)):
             at = builder.add(first, first.type(row))
             at = builder.select(builder.icmp_signed("<", at, last), at, last)
-            if order != types.none:
-                entry = builder.load(pointer_to(context, builder, order, array, [at]))
-                at = builder.zext(entry, at.type)
-            indices.append(at)
+            entry = builder.load(pointer_to(context, builder, order, array, [at]))
+            indices.append(builder.zext(entry, at.type))
         return context.make_tuple(builder, result, indices)
 
     return result(like, order, types.intp, types.intp), lower

@@ -143,7 +143,7 @@ class TableModel:
     def _in_blocks(self, function: Callable[[Floats], Floats], x: Floats) -> Floats:
         size = min(BLOCK_ROWS, BLOCK_INPUTS // max(len(part.encoding) for part in self.parts))
         with Blockwise(usable_cores()) as pool:
-            results = list(pool.each(lambda rows: function(x[rows]), len(x), max(1, size)))
+            results = pool.each(lambda rows: function(x[rows]), len(x), size)
         return np.concatenate(results) if results else np.empty((0, self.outputs))
 
 
