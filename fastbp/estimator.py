@@ -8,17 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastbp.base import checks, limits
-from fastbp.base.errors import import_extra, warn
+from fastbp.base.errors import Question, import_extra, warn
 from fastbp.base.phrases import counted, listed, listed_in_quotes
 from fastbp.base.samples import Floats, as_weights, refuse_masked
-from fastbp.model import cells, frames
-from fastbp.model.ensemble import user_data
-from fastbp.model.ensemble.fields import UNSEEN, Field
 from fastbp.model.ensemble.table_model import TableModel
 from fastbp.model.network import Network
 from fastbp.model.targets import as_labels
+from fastbp.tables import cells, dataset, frames, roles
+from fastbp.tables.columns import UNSEEN, Column
 from fastbp.workflows import fitting
-from fastbp.workflows.fitting import continuing, relations
+from fastbp.workflows.fitting import continuing, doubts, relations
 from fastbp.workflows.fitting.relations import Key
 
 import_extra("sklearn", "sklearn")
@@ -103,9 +102,21 @@ class _Backprop(BaseEstimator):
 
         `executor` trains the networks elsewhere, and `progress` is called with the share done.
         """
-        relation = self._related(self._first_rows(X, y, sample_weight), groups)
-        report = progress or (lambda share: None)
-        found = fitting.fit(relation.rows, self._settings(), executor=executor, progress=report)
+        rows = self._first_rows(X, y, sample_weight)
+        for question in doubts.row_numbers(rows, [str(self.time)]):
+            _warn_of(question)
+        if len(far_off := doubts.far_off(rows)):
+            warn(
+                f"the target is far from all others in {counted(len(far_off), 'row')}, counted "
+                f"from 0: {listed(far_off, 10)}; if that is a mistake, drop them before fitting"
+            )
+        relation, for_new = self._related(rows, groups), None
+        if relation.for_new and relation.individuals is not None:
+            for_new = relation.individuals, relation.for_new.rows
+        found = fitting.fit(
+            relation.rows, self._settings(), for_new=for_new, executor=executor,
+            progress=progress or (lambda share: None),
+        )  # fmt: skip
         return self._keep(found, relation)
 
     def _partial_fit(
@@ -114,7 +125,9 @@ class _Backprop(BaseEstimator):
         if not hasattr(self, "model_"):
             return self._begin(self._first_rows(X, y, sample_weight, classes))
         rows = self._rows(self.model_.columns, self._matrix(X), y, sample_weight)
-        if new := [f.name for f, x in zip(rows.fields, rows.x.T, strict=True) if _has_unseen(f, x)]:
+        if new := [
+            f.name for f, x in zip(rows.columns, rows.x.T, strict=True) if _has_unseen(f, x)
+        ]:
             warn(f"partial_fit cannot learn the new categories of {listed_in_quotes(new)}; fit can")
         if self._too_few:
             return self._begin(self._too_few.followed_by(rows))
@@ -130,7 +143,7 @@ class _Backprop(BaseEstimator):
         """A few rows cannot settle the scaling, so they are kept, to begin anew with the next."""
         rows = replace(rows, weight=np.ones(len(rows))) if rows.weight is None else rows
         curve = self.loss_curve_ if hasattr(self, "model_") else []
-        relation = relations.relate(rows, random=True, inputs=_names(rows))
+        relation = relations.relate(rows, random=True)
         self._keep(found := continuing.begin(relation.rows, self._settings()), relation)
         self._runs = found.runs
         if len(rows) < ROWS_TO_SCALE_BY:
@@ -166,7 +179,12 @@ class _Backprop(BaseEstimator):
     def _checked(self, X: Any, first: bool) -> Any:
         """scikit-learn checks the shape and the names. The cells are ours to read."""
         refuse_masked(X, "X")
-        if not (frames.is_frame(X) and len(X.shape) == 2 and all(X.shape)):
+        if frames.is_frame(X) and not (hasattr(X, "dtypes") and len(X.shape) == 2):
+            if first:  # scikit-learn knows no names but a DataFrame's, so we match these ourselves
+                self.feature_names_in_ = np.array(frames.training_table(X).names, object)
+                self.n_features_in_ = len(self.feature_names_in_)
+            return X
+        if not (frames.is_frame(X) and all(X.shape)):
             given = np.array(X, object) if isinstance(X, list | tuple) else X
             X = validation.check_array(
                 given, accept_sparse=True, dtype=None, ensure_all_finite=False, estimator=self
@@ -175,9 +193,13 @@ class _Backprop(BaseEstimator):
 
     def _matrix(self, X: Any) -> Floats:
         validation.check_is_fitted(self)
-        return user_data.as_matrix(
-            self._checked(X, first=False), self.model_.columns, self._columns
-        )
+        X, model = self._checked(X, first=False), self.model_
+        if self._positions == list(range(self.n_features_in_)):
+            return model.matrix(X)
+        table = frames.as_table(X, model.table)  # it also has columns that the model ignores
+        if table.has_header and hasattr(self, "feature_names_in_"):
+            return model.matrix(X)
+        return dataset.Dataset.of(table, model.columns, self._positions).x_for(model.columns)
 
     def _first_rows(self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> fitting.Rows:
         if y is None:
@@ -190,13 +212,21 @@ class _Backprop(BaseEstimator):
             size = 8.0 * COPIES_IN_FITTING * X.shape[0] * X.shape[1]
             limits.require_memory("fitting a sparse matrix, which is written out in full,", size)
         self._learn_classes(y if classes is None else classes)
-        fields = user_data.find_fields(X)
-        return self._rows(
-            fields, user_data.as_matrix(X, fields, range(len(fields))), y, sample_weight
-        )
+        table = frames.training_table(X)
+        chosen = roles.assign(table, [], on_doubt=_warn_of)
+        if not chosen.inputs:  # better to learn from row numbers than from nothing
+            chosen = roles.assign(table, [], inputs=table.names, on_doubt=lambda _: None)
+        roles.require_inputs(table, chosen)
+        data = dataset.Dataset.of(table, list(chosen.inputs.values()), list(chosen.inputs))
+        for text in roles.describe_ignored(table, chosen):
+            warn(text)
+        for question in doubts.marks_for_gaps(data):
+            _warn_of(question)
+        self._positions, self._memory = data.positions, data.memory() if table.has_header else {}
+        return self._rows(data.columns, data.x, y, sample_weight)
 
     def _rows(
-        self, fields: tuple[Field, ...], x: Floats, y: Any, sample_weight: Any
+        self, columns: tuple[Column, ...], x: Floats, y: Any, sample_weight: Any
     ) -> fitting.Rows:
         refuse_masked(y, "y")  # scikit-learn would drop the mask, and fit what it hides
         t = self._targets(y)
@@ -206,37 +236,36 @@ class _Backprop(BaseEstimator):
             names = ["t"] if t.shape[1] == 1 else [f"t{k + 1}" for k in range(t.shape[1])]
         classes = as_labels(self.classes_.tolist()) if hasattr(self, "classes_") else None
         weight = as_weights(sample_weight, len(t), "sample_weight")
-        return fitting.Rows(fields, x, t, tuple(names), np.arange(len(t)), classes, weight)
+        return fitting.Rows(columns, x, t, tuple(names), np.arange(len(t)), classes, weight)
 
     def _related(self, rows: fitting.Rows, groups: ArrayLike | None) -> relations.Relation:
         group = time = None
         if groups is not None:
             labels = validation.column_or_1d(np.asarray(groups, object))
             validation.check_consistent_length(rows.x, labels)
-            group = Key("groups", cells.as_codes(labels))
+            found = cells.of_objects(labels.tolist())
+            group = Key("groups", np.where(found.empty, np.nan, found.distinct[1]))
         if self.time is not None:
-            names = [field.name for field in rows.fields]
-            c = names.index(self.time) if self.time in names else self.time
-            is_known = c in range(len(names)) and not rows.fields[int(c)].categories
-            checks.require(is_known, "time", self.time, "a column of dates or numbers")
-            time = Key(names[int(c)], rows.x[:, int(c)])
+            places: dict[Any, int] = {k: c for c, k in enumerate(self._positions)}
+            c = (places | {column.name: c for c, column in enumerate(rows.columns)}).get(self.time)
+            column = None if c is None or rows.columns[c].categories else rows.columns[c]
+            checks.require(bool(column), "time", self.time, "a column of dates or numbers")
+            time = Key(column.name, rows.x[:, c], bool(column.dates)) if column else None
         is_random = self.split is not None and bool(checks.one_of("split", self.split, ["random"]))
         return relations.relate(rows, group, time, is_random)
 
     def _keep(self, found: fitting.Fit, relation: relations.Relation) -> Self:
         self.model_, self.network_, self.settings_ = found.model, found.saved, found.settings
-        self.split_, self._columns = relation.description, relation.columns
+        self.model_.table = self.network_.table = self._memory
+        self.split_ = relation.description
+        if relation.for_new:
+            self.split_ += f"; and for new values, {relation.for_new.description}"
         self._runs = self._too_few = None
         trained = found.curve.epochs > 0
         self.loss_curve_ = found.curve.train_loss[trained].tolist()
         self.loss_epochs_ = found.curve.epochs[trained].tolist()
         for note in relation.notes:
             warn(note)
-        if found.left_out:
-            warn(
-                f"left out {counted(len(found.left_out), 'row')} whose target is far from all "
-                f"others; counted from 0: {listed(found.left_out)}"
-            )
         return self
 
 
@@ -317,9 +346,10 @@ def _labels(y: Any, warn: bool) -> np.ndarray:
     return labels
 
 
-def _has_unseen(field: Field, values: Floats) -> bool:
-    return bool(field.categories) and UNSEEN in values
+def _has_unseen(column: Column, values: Floats) -> bool:
+    return bool(column.categories) and UNSEEN in values
 
 
-def _names(rows: fitting.Rows) -> frozenset[str]:
-    return frozenset(field.name for field in rows.fields)
+def _warn_of(question: Question) -> None:
+    """An estimator cannot ask."""
+    warn(f"{question.args[0]} The column is taken as it is typed.")

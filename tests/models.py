@@ -7,17 +7,18 @@ import pandas as pd
 
 from fastbp import Network, TableModel
 from fastbp.model.ensemble.encoding import Encoding, Input, Rule
-from fastbp.model.ensemble.fields import Field
 from fastbp.model.ensemble.part import Part, TargetScale
+from fastbp.tables.columns import Column
+from fastbp.tables.dates import DateStyle
 
 # Each would end a comment or a string, if it were copied into source code.
 CATEGORIES = ('"}; #error', "*/ é\\", "??/ {{ 7 }}")
 FIELDS = (
-    Field("pressure"),
-    Field("kind", CATEGORIES),
-    Field("*/ size"),
-    Field("day", date_order="ymd"),
-    Field("region", ("north", "south")),
+    Column("pressure"),
+    Column("kind", CATEGORIES),
+    Column("*/ size"),
+    Column("day", dates=DateStyle("ymd")),
+    Column("region", ("north", "south")),
 )
 INPUTS = (
     Input(Rule.MATCH, 1, low=2, shift=0.3, factor=2, fill=0.1),

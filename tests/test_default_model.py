@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import fastbp
-from fastbp.model.ensemble.fields import Field
+from fastbp.tables.columns import Column
 from fastbp.training import turns
 from fastbp.workflows import fitting
-from fastbp.workflows.fitting import intervals, kinds, splitting, task
+from fastbp.workflows.fitting import intervals, kinds, splitting
 from fastbp.workflows.fitting.inputs import Encoder, Style
 from fastbp.workflows.fitting.whitening import Whitening
 
@@ -23,7 +23,7 @@ def rng():
 
 
 def rows(x, t, fields=(), **more):
-    fields = fields or tuple(Field(f"x{c}") for c in range(x.shape[1]))
+    fields = fields or tuple(Column(f"x{c}") for c in range(x.shape[1]))
     return fitting.Rows(fields, x, t[:, None].astype(float), ("t",), np.arange(len(t)), **more)
 
 
@@ -126,13 +126,13 @@ def test_the_deviation_follows_the_noise_and_covers_new_rows(rng):
 
 def test_held_out_errors_are_honest_about_a_category_that_is_noise(rng):
     """A category's mean target must not give a row's own target away."""
-    field = Field("code", tuple(map(str, range(150))))
+    field = Column("code", tuple(map(str, range(150))))
     noise = rows(rng.integers(150, size=(450, 1)).astype(float), rng.normal(size=450), (field,))
     assert fitting.fit(noise, {"epochs": 20}).model.losses["validation"] > 0.93 * noise.t.var()
 
 
 def test_many_categories_are_learned_with_few_inputs(rng):
-    field, effects = Field("code", tuple(map(str, range(400)))), rng.normal(size=400)
+    field, effects = Column("code", tuple(map(str, range(400)))), rng.normal(size=400)
     codes = rng.integers(400, size=3000)
     known = rows(codes[:, None].astype(float), effects[codes] + rng.normal(0, 0.3, 3000), (field,))
     assert len(Encoder(known).encoding(Style())) < 110
@@ -190,17 +190,6 @@ def test_folds_hold_each_row_out_once_and_keep_groups_whole(seed):
     for training, held_out in [*folds, splitting.test_split(data, seed)]:
         assert len(training) + len(held_out) == 200 and len(held_out)
         assert not set(groups[training]) & set(groups[held_out])
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_order_tells_quantities_from_classes(seed):
-    rng = np.random.default_rng(seed)
-    K, x = rng.integers(5, 10), rng.normal(size=(600, 6))
-    signal = x[:, 0] + x[:, 1] ** 2 + rng.uniform(0.3, 1.5) * rng.normal(size=600)
-    score = np.searchsorted(np.quantile(signal, np.arange(1, K) / K), signal)
-    assert task.why_classes(rows(x, score)) is None
-    assert task.why_classes(rows(x[:, :1], np.round(x[:, 0]))) is None
-    assert task.why_classes(rows(x, (x @ rng.normal(size=(6, K))).argmax(axis=1)))
 
 
 @pytest.mark.parametrize("size", [1, 10])

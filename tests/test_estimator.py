@@ -106,10 +106,12 @@ def test_text_gaps_and_dates_go_in_as_they_are_and_reach_the_file(tmp_path, sett
         model.predict(new[new.columns[::-1]])
 
 
-def test_a_stray_word_among_numbers_is_named():
-    frame = pandas.DataFrame({"dose": [*map(str, T[1:]), "<0.5"]})
-    with pytest.raises(ValueError, match="'dose' holds numbers, but also '<0.5'"):
-        BackpropRegressor().fit(frame, T)
+@pytest.mark.parametrize("cells", [[*map(str, T[1:]), "<0.5"], [f"{t:.1f} kg" for t in T]])
+def test_words_among_numbers_are_named_and_the_column_stays_text(cells):
+    frame = pandas.DataFrame({"dose": cells, "x": X[:, 0]})
+    with pytest.warns(fastbp.FastbpWarning, match="'dose'.* is not a number.* as it is typed"):
+        model = BackpropRegressor(**ONE).fit(frame, T)
+    assert all(column.categories for column in model.model_.columns[:-1])
 
 
 def test_sparse_input_gives_the_same_model():
@@ -191,17 +193,19 @@ def test_partial_fit_learns_from_one_row_at_a_time():
 
 
 def test_partial_fit_names_the_categories_that_it_cannot_learn():
-    frame = pandas.DataFrame({"x": X[:, 0], "kind": "a"})
+    frame = pandas.DataFrame({"x": X[:, 0], "kind": ["a", "c"] * 200})
     model = BackpropRegressor().partial_fit(frame, T)
     with pytest.warns(fastbp.FastbpWarning, match="new categories of 'kind'"):
         model.partial_fit(frame.assign(kind="b"), T)
 
 
-@pytest.mark.parametrize("written", ["{:.1f}%", "${:,.2f}", "{:.0f},5", "{:.1f} kg"])
-def test_amounts_written_as_text_are_not_taken_for_categories(written):
-    frame = pandas.DataFrame({"cost": [written.format(value) for value in 3000 * X[:, 0]]})
-    with pytest.raises(ValueError, match="'cost' holds numbers, but also"):
-        BackpropRegressor(**ONE).fit(frame, T)
+@pytest.mark.parametrize(("written", "unit"), [("{:.0f}%", 0.01), ("${:,.2f}", 1), ("{:.0f},0", 1)])
+def test_amounts_written_as_text_are_numbers(written, unit):
+    values = np.round(3000 * X[:, 0])
+    frame = pandas.DataFrame({"cost": [written.format(value) for value in values]})
+    assert BackpropRegressor(**ONE).fit(frame, T).model_.matrix(frame)[:, 0] == pytest.approx(
+        values * unit
+    )
 
 
 def test_row_numbers_and_names_are_left_out_as_on_the_command_line():

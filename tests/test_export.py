@@ -16,7 +16,7 @@ from fastbp.cli import main
 from fastbp.engines import edits
 from fastbp.engines.activations import ACTIVATIONS
 from fastbp.engines.losses import LOSSES
-from fastbp.model.columns import Column
+from fastbp.tables.columns import Column
 from tests.exported import onnx_session, run_program, through_c, through_onnx
 from tests.helpers import smooth_data
 from tests.models import random_network

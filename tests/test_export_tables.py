@@ -10,10 +10,9 @@ import numpy as np
 import pytest
 
 import fastbp
-from fastbp.model.ensemble import user_data
 from fastbp.model.ensemble.encoding import Encoding, Input, Rule
-from fastbp.model.ensemble.fields import Field
 from fastbp.model.ensemble.part import Part
+from fastbp.tables.columns import Column
 from tests.exported import onnx_session, run_program, through_c
 from tests.models import CATEGORIES, random_rows, random_table_model
 
@@ -36,7 +35,7 @@ def through_onnx(model, frame, folder, dtype):
 
 
 def assert_exports_agree(model, frame, folder, float32_tolerance=1e-5):
-    x, y = user_data.as_matrix(frame, model.columns), model.predict(frame)
+    x, y = model.matrix(frame), model.predict(frame)
     size = np.abs(y).max()
     assert y.std() > 1e-3 * size
     assert through_c(model, x, folder, flags=["-lm"]).tolist() == y.tolist()
@@ -56,7 +55,7 @@ def test_every_rule_and_every_kind_of_part(task, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "column", [Field("pressure"), Field("kind", CATEGORIES)], ids=["x", "text"]
+    "column", [Column("pressure"), Column("kind", CATEGORIES)], ids=["x", "text"]
 )
 def test_a_table_of_only_numbers_or_only_text(column, tmp_path):
     rule = Input(Rule.MATCH, 0, low=1) if column.categories else Input(Rule.RAMP, 0, shift=101_325)
@@ -80,7 +79,7 @@ def test_float32_is_accurate_where_a_member_takes_a_raw_column_with_an_offset(tm
 def test_gaps_are_seen_under_fast_math(dtype, tmp_path):
     model, frame = random_table_model("one number"), random_rows(100)
     frame["day"] = frame["day"].dt.floor("D") + np.timedelta64(6, "h")  # clear of a period's edge
-    x, y = user_data.as_matrix(frame, model.columns), model.predict(frame)
+    x, y = model.matrix(frame), model.predict(frame)
     found = through_c(model, x, tmp_path, dtype, ["-Ofast", "-lm"])
     np.testing.assert_allclose(found, y, 0, 1e-5 * np.abs(y).max())
 

@@ -4,11 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fastbp.model.columns import Column, numbered_columns
-from fastbp.model.frames import frame_columns, frame_inputs, is_frame
+from fastbp.tables.columns import Column, numbered_columns, one_hot_inputs
+from fastbp.tables.frames import frame_columns, is_frame, matrix
 
 A_AND_B = (Column("a"), Column("b"))
 NAN = np.nan
+
+
+def frame_inputs(frame, columns):
+    return one_hot_inputs(matrix(frame, columns), columns)
 
 
 def test_what_counts_as_a_frame():
@@ -65,7 +69,7 @@ def test_truth_values_beside_gaps_are_numbers():
         (pd.DataFrame([[1, 2, 3]], columns=[*"aba"]), A_AND_B, "1 and 3 are both named 'a'"),
         (pd.DataFrame([[1, 2, 3]]), A_AND_B, "has 3 columns, and the model takes 2"),
         (pd.DataFrame({"a": [1], "b": ["two"]}), A_AND_B, "column 'b' .*'two'"),
-        (pd.DataFrame({"a": [1], "b": [pd.Timestamp(0)]}), A_AND_B, "column 'b' .*datetime"),
+        (pd.DataFrame({"a": [1], "b": [pd.Timestamp(0)]}), A_AND_B, "column 'b' .*dates"),
     ],
 )
 def test_faults_are_named(frame, columns, message):

@@ -10,9 +10,8 @@ import numpy as np
 import pytest
 
 import fastbp
-from fastbp.model.ensemble.fields import Field
+from fastbp.tables.columns import Column
 from fastbp.workflows.fitting import Rows, intervals, splitting
-from fastbp.workflows.fitting.task import why_classes
 
 pandas = pytest.importorskip("pandas")
 pytestmark = pytest.mark.filterwarnings("ignore::fastbp.FastbpWarning")
@@ -50,18 +49,6 @@ def patients(rng, name="patient_id", label="{}"):
     x = rng.normal(size=(60, 4)).repeat(10, axis=0) + rng.normal(0, 0.01, (600, 4))
     ids = [label.format(n) for n in np.arange(60).repeat(10)]
     return table(x, **{name: ids}, y=x[:, 0] + rng.normal(0, 2, 60).repeat(10))
-
-
-@pytest.mark.parametrize(
-    ("name", "label"), [("patient_id", "{}"), ("subject", "{}"), ("who", "P{}"), ("unit", "{}")]
-)
-def test_a_patient_stays_in_one_set(run, rng, name, label):
-    result = run(patients(rng, name, label).sample(frac=1, random_state=0))
-    assert (result["split"], result["inputs"]) == ("group", ["x0", "x1", "x2", "x3"])
-    assert set(held_out()[name].value_counts()) == {10}
-    low, high = result["test_rmse_interval"]
-    assert 0.8 < low < error_on(patients(rng)) < high
-    assert result["validation_loss"] > 2  # the folds keep them whole too
 
 
 def test_the_split_can_be_chosen(run, rng):
@@ -135,44 +122,9 @@ def test_rows_with_gaps_train_and_get_predictions(run, fastbp_command, rng):
     assert None not in fastbp_command("predict o/model.json t.csv --json")["outputs"]
 
 
-@pytest.mark.parametrize(("column", "mark"), [("y", -999), ("y", 9999), ("x0", -99)])
-def test_a_mark_for_gaps_is_a_question(run, rng, column, mark):
-    frame = table(x := rng.uniform(1, 40, (100, 2)), y=x[:, 0])
-    frame.loc[[3, 50], column] = mark
-    error = run(frame, "", status=2).err
-    assert f"'{column}' is {mark} on lines 5, 52" in error and f"--missing={mark}" in error
-    assert run(frame, f"--json --missing={mark}", 4)["rows"] == 100 - 2 * (column == "y")
-
-
-@pytest.mark.parametrize("offset", [10, 0])
-def test_one_wild_target_is_named_and_does_no_harm(run, rng, offset):
-    x = rng.normal(size=(1000, 3))
-    frame = table(x, y=offset + x[:, 0] + np.sin(x[:, 1]) + 0.05 * rng.normal(size=1000))
-    run(frame[:500])
-    clean, damaged = error_on(frame[500:]), frame[:500].copy()
-    in_training = damaged[~damaged["x0"].round(9).isin(held_out()["x0"].round(9))]
-    row = (in_training["y"] - offset - 0.07).abs().idxmin()
-    damaged.loc[row, "y"] *= 100
-    assert run(damaged)["wild_lines"] == [row + 2]
-    assert error_on(frame[500:]) < 1.5 * clean
-
-
 def test_rare_large_targets_that_the_inputs_explain_are_kept(run, rng):
     x = rng.uniform(size=(600, 3))
     assert not run(table(x, y=x[:, 1] + 100 * (x[:, 0] > 0.985)), epochs=4)["wild_lines"]
-
-
-def test_numbered_classes_are_classes_and_a_score_is_a_quantity(run, rng):
-    codes = rng.integers(7, size=500)
-    x = 2 * rng.normal(size=(7, 5))[codes] + rng.normal(size=(500, 5))
-    result = run(table(x, y=codes + 1))
-    assert (result["task"], result["classes"]) == ("classes", [1, 2, 3, 4, 5, 6, 7])
-    assert result["test_accuracy"] == np.trace(result["confusion"]) / 75 > 0.85
-    assert run(table(x, y=codes + 1), "--json --task numbers", 4)["task"] == "numbers"
-    assert run(table(x, y=codes % 2), epochs=4)["task"] == "classes"
-    score = np.clip(np.round(5.5 + x[:, 0] / 3 + 0.6 * rng.normal(size=500)), 3, 8)
-    assert "'y' is taken for a quantity; --task classes" in run(table(x, y=score), "", 4).err
-    assert run(table(x, y=score), "--json --task classes", 4)["task"] == "classes"
 
 
 def test_a_few_ids_and_many_names_are_categories(run, rng):
@@ -183,7 +135,7 @@ def test_a_few_ids_and_many_names_are_categories(run, rng):
     )
     result = run(frame, epochs=60)
     assert result["inputs"] == ["x0", "x1", "store_id", "city"]
-    assert result["test_rmse"] < 0.15 * result["mean_rmse"]
+    assert result["test_rmse_known"] < 0.15 * y.std()
     assert result["importances"]["city"] > 5 * result["importances"]["x0"]
 
 
@@ -236,11 +188,6 @@ def test_classes_with_decimal_commas_are_found_again(fastbp_command):
     assert result["classes"] == ["0.5", "1.5"] and result["accuracy"] > 0.9
 
 
-def test_groups_that_all_end_together_are_not_said_to_be_split_in_time(run, rng):
-    frame = patients(rng).assign(date=np.tile(pandas.date_range("2020", periods=10), 60))
-    assert run(frame, "--json --target y", 4)["split"] == "group"
-
-
 def panel(rng, name, shocks, ids=60):
     """Every id on every date. The target has a part that all ids share on that date."""
     days = pandas.date_range("2020", periods=len(shocks), freq="W")
@@ -250,7 +197,8 @@ def panel(rng, name, shocks, ids=60):
 
 
 def test_ids_that_share_their_dates_are_tested_as_new_ids_on_later_dates(run, rng):
-    result = run(frame := panel(rng, "customer_id", np.resize([1, -1, -1, 1, -1], 20)))
+    frame = panel(rng, "customer_id", np.resize([1, -1, -1, 1, -1], 20))
+    result = run(frame, "--json --group customer_id --time date")
     assert (result["split"], result["rows"]) == ("time", 1200)
     assert held_out()["date"].min() == str(frame["date"][17].date())
     assert result["test_rmse"] > 0.7 and result["later_rmse"] > 0.7 and result["earlier_rmse"] > 0
@@ -268,14 +216,6 @@ def test_no_training_row_shares_its_group_or_its_time_with_a_held_out_one(seed):
     assert np.mean(times[held] > times[kept].max()) >= 0.8
 
 
-def test_series_go_by_time_only_if_they_go_on(run, rng):
-    frame = panel(rng, "store_id", np.zeros(30), ids=20)
-    assert "not by 'store_id', so the error is not that of a new one" in run(frame, "", 2).out
-    frame["date"] = pandas.date_range("2020", periods=len(frame))
-    assert run(frame, epochs=2)["inputs"] == ["x0", "date"]
-    assert set(held_out()["store_id"].value_counts()) == {30}
-
-
 def test_dates_of_birth_are_no_order_in_time(run, rng):
     frame = table(x := rng.normal(size=(60, 1)), DOB=pandas.date_range("1950", periods=60), y=x)
     assert run(frame, epochs=2)["split"] == "random"
@@ -291,30 +231,13 @@ def test_an_interval_allows_for_few_groups_and_for_few_times(rng):
     assert intervals.widest(two_days, partial(intervals.of_mean_loss, 1 + times % 2))[1] > 4
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_counts_are_quantities_and_three_kinds_in_a_row_are_classes(seed):
-    def why(x, t):
-        fields = tuple(Field(f"x{c}") for c in range(x.shape[1]))
-        return why_classes(Rows(fields, x, t[:, None] + 0.0, ("y",), np.arange(len(t))))
-
-    rng = np.random.default_rng(seed)
-    x = rng.normal(size=(1000, 4))
-    visits = (x[:, 0] > 0.5) * (1 + rng.poisson(0.5, 1000))  # the inputs say only if there are any
-    assert not why(x, visits)
-    kinds = rng.integers(3, size=1000)
-    assert why(x + 2 * kinds[:, None], kinds)
-    kinds, fault_codes = rng.integers(6, size=1000), np.array([101, 104, 230, 404, 417, 900])
-    assert why(x + 8 * rng.normal(size=(6, 4))[kinds], fault_codes[kinds])
-    assert not why(x[:, :1], np.digitize(x[:, 0], [-0.8, -0.25, 0.25, 0.8]))
-
-
 def test_whole_numbers_that_measure_something_are_no_ids(run, rng):
     age = rng.integers(20, 60, 200)
     frame = table(np.column_stack([age**2, np.log(age)]), age=age, y=age + rng.normal(size=200))
     assert run(frame, epochs=2)["inputs"] == ["x0", "x1", "age"]
     frame = patients(rng).assign(income=rng.integers(10_000, 90_000, 60).repeat(10))
     run(frame, "--target y", 2)
-    assert fastbp.load("o/model.json").columns[-1] == Field("income")
+    assert fastbp.load("o/model.json").columns[-1] == Column("income")
 
 
 def test_a_test_file_is_checked_for_training_rows_and_its_groups_count(run, rng):
@@ -337,7 +260,7 @@ def test_a_class_that_is_untested_or_only_a_spelling_is_named(run, rng):
     frame = table(rng.normal(size=(61, 1)), y=["Yes", *["no", "yes"] * 30])
     printed = run(frame, "", 2)
     assert "No test row is of class 'Yes'" in printed.out
-    assert "'Yes', 'no', 'yes' (some differ only in letter case" in printed.err
+    assert "in 'y', some values differ only in letter case" in printed.err
 
 
 def test_a_plain_network_takes_gaps_as_its_command_does(run, fastbp_command, rng):

@@ -11,7 +11,7 @@ PACKAGE = Path(fastbp.__file__).parent
 # From the top down. A module may import from its own folder and from any that comes later.
 LAYERS = """
     __main__ cli __init__ estimator export figures problems study
-    reporting workflows training tables model engines base
+    reporting workflows training model tables engines base
 """.split()  # noqa: SIM905
 
 

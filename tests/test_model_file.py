@@ -15,7 +15,7 @@ from hypothesis.extra.numpy import arrays
 
 import fastbp
 from fastbp.base import limits
-from fastbp.model.columns import Column
+from fastbp.tables.columns import Column
 from tests.models import random_network
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -58,7 +58,7 @@ def test_unknown_keys_are_ignored_and_only_the_weights_are_needed(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 3}, "format, 3, is newer"),
+        ({"format": 4}, "format, 4, is newer"),
         ({"format": None}, "not a fastbp model"),
         ({"w2": None}, "'w2' is missing"),
         ({"w2": [1]}, r"\(2, 3\), \(2,\) and \(1,\)"),

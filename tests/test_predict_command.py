@@ -10,8 +10,8 @@ import pytest
 
 from fastbp import Network
 from fastbp.cli import main
-from fastbp.model.columns import Column
 from fastbp.tables import write_results
+from fastbp.tables.columns import Column
 
 COLUMNS = (Column("Speed"), Column("fuel", ("=gas", "diesel, old")))
 
@@ -40,8 +40,8 @@ def test_typed_values(predict):
     ("arguments", "message"),
     [
         (["--at", "1"], "has 1 value, and the model takes 2: Speed, fuel"),
-        (["--at", "nan,=gas"], "for 'Speed': 'nan' is not a number"),
-        (["--at", "1,coal"], "'coal' is not one of =gas, diesel, old"),
+        (["--at", "nan,=gas"], "'Speed' is missing on line 1"),
+        (["--at", "1,coal"], "'fuel' is one of =gas, diesel, old"),
         (["--at", "1e308,=gas"], "overflow"),
         ([], "either a TABLE or"),
         (["absent.csv"], "absent.csv: No such file"),

@@ -95,6 +95,7 @@ def test_one_number_or_two_is_a_question(predict):
         ("shop,a,b\n#1 Mart,,\nB,2,3\n#3,1,1\n", [None, 32, 11]),
         ("shop,a,b\n% off,1,1\nB,2,3\n", [11, 32]),
         ("a,b\n?,?\n", [None]),
+        ("a,b\n1,2\n3,4\n5\n", [21, 43, None]),
         ("?,?\n1,1\n?,?\n", [None, 11, None]),
         ("Title\n\na,b\nm,kg\n1,1\n\nSource: finance\n", [11]),
     ],
@@ -109,7 +110,6 @@ def test_every_row_gets_an_output(predict, table, outputs):
         "shop,a,b\nA,1,2\nB,2,3\n\nC,x,3\n",
         "shop,a,b\nA,shut,gone\nB,2,3\n",
         "shop,a,b\nB,2,3\nA,shut,gone\n",
-        "a,b\n1,2\n3,4\n5\n",
     ],
 )
 def test_a_doubtful_row_is_an_error_and_is_not_dropped(predict, table):
@@ -126,7 +126,7 @@ def test_every_column_comes_through_and_text_stays_text(predict):
 
 
 def test_a_row_of_empty_cells_is_named(predict):
-    assert "every cell is empty, on line 3" in predict(SHOPS, "a,b\n1,2\n,\n\n3,4\n", "").err
+    assert "empty rows on line 3" in predict(SHOPS, "a,b\n1,2\n,\n\n3,4\n", "").err
 
 
 def test_a_dash_for_a_gap_comes_through_as_it_is(predict):

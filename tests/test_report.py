@@ -15,9 +15,9 @@ from PIL import Image
 import fastbp
 from fastbp import problems
 from fastbp.cli import main
-from fastbp.model.ensemble.fields import Field
 from fastbp.reporting import film
 from fastbp.reporting.figures import columns, plane
+from fastbp.tables.columns import Column
 from fastbp.training.replay import milestone_weights, replay
 from fastbp.workflows.fitting.effects import Effect
 from tests.helpers import smooth_data
@@ -171,7 +171,7 @@ def test_the_page_reads_and_prints_without_scripts(browser, tmp_path):
 
 
 def test_each_of_several_targets_gets_the_columns_that_move_it():
-    fields, values = tuple(Field(f"x{c}") for c in range(4)), np.arange(3.0)
+    fields, values = tuple(Column(f"x{c}") for c in range(4)), np.arange(3.0)
     model = SimpleNamespace(columns=fields, targets=("u", "v"), classes=None, outputs=2)
     curves = [Effect(c, values, np.outer(values, [c, 3 - c]), values) for c in range(4)]
     panels = [

@@ -28,7 +28,7 @@ def test_the_study_gets_a_table_as_run_does(fastbp_command, monkeypatch):
     monkeypatch.setattr(study.study, "measure", stop)
     rows = (f"{n},{n // 5},{n % 3 or ''},{-n}\n" for n in range(100))
     Path("t.csv").write_text("n,patient,gappy,y\n" + "".join(rows))
-    fastbp_command("study t.csv", status=2)
+    fastbp_command("study t.csv --group patient", status=2)
     sets = [(x, t[:, 0]) for x, t in studied[0].sets.values()]
     assert_partition(100, *sets)
     assert sum(len(set(x[:, 0] // 5)) for x, _ in sets) == 20

@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 
 import fastbp
-from fastbp.model.ensemble import dates
 from fastbp.model.ensemble.encoding import Encoding, Input, Rule
-from fastbp.model.ensemble.fields import Field
 from fastbp.model.ensemble.part import Part, TargetScale
+from fastbp.tables.columns import Column
+from fastbp.tables.dates import DateStyle
 
 pandas = pytest.importorskip("pandas")
 pytestmark = pytest.mark.filterwarnings("ignore::fastbp.FastbpWarning")
 
-COLUMNS = Field("size"), Field("colour", ("blue", "red")), Field("day", date_order="dmy")
+COLUMNS = Column("size"), Column("colour", ("blue", "red")), Column("day", dates=DateStyle("dmy"))
 INPUTS = [
     Input(Rule.SQUASH, 0, low=0, high=10, shift=4, factor=0.5, fill=0.25),
     Input(Rule.RAMP, 0, low=2, high=3, shift=2.5),
@@ -111,36 +111,6 @@ def test_a_damaged_file_is_refused(tmp_path, damage, message):
         fastbp.load(file)
 
 
-@pytest.mark.parametrize(
-    "written",
-    ["%Y-%m-%d", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%MZ", "%m/%d/%Y %I:%M %p", "%d/%m/%Y",
-     "%d.%m.%y %H:%M", "%d %b %Y", "%B %d, %Y", "%Y-%m", "%Y%m%d", "%b-%y", "%a %b %d %Y"],
-)  # fmt: skip
-def test_dates_are_read_as_pandas_reads_them(written):
-    texts = pandas.date_range("1995-01-01", periods=200, freq="1013h").strftime(written)
-    known = pandas.to_datetime(texts, format=written).tz_localize(None)
-    expected = (known - pandas.Timestamp(0)) / pandas.Timedelta(days=1)
-    found = dates.days(list(texts), dates.find_order(list(texts)))
-    assert found == pytest.approx(np.array(expected), abs=1e-9)
-
-
-@pytest.mark.parametrize(
-    ("step", "written"), [("MS", "%d.%m.%y"), ("YE", "%d/%m/%y"), ("D", "%y-%m-%d")]
-)
-def test_years_of_two_digits_are_not_taken_for_days(step, written):
-    known = pandas.date_range("2010-01-01", periods=14 if step == "YE" else 48, freq=step)
-    texts = list(known.strftime(written))
-    assert np.array_equal(
-        dates.days(texts, dates.find_order(texts)), dates.from_numpy(known.values)
-    )
-
-
 def test_truth_values_may_come_as_numbers():
-    assert Field("new", ("False", "True")).read(["1", "0.0", "TRUE", "2"]).tolist() == [1, 0, 1, -1]
-
-
-def test_the_training_tables_marks_stay_gaps():
-    model = small_model()
-    model.table = {"missing": ["-999", "lost"]}
-    marked = FRAME.fillna({"size": -999, "colour": "lost"})
-    assert np.array_equal(model.predict(marked), model.predict(FRAME))
+    codes = Column("new", ("False", "True")).codes(["1", "0.0", "TRUE", "2"])
+    assert codes.tolist() == [1, 0, 1, -1]

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from fastbp.base import limits
-from fastbp.model.columns import Column
 from fastbp.tables import matching_samples, read_table, training_data
+from fastbp.tables.columns import Column
 from tests.table_helpers import names, notes, numbers
 
 PLAIN = "a,b,y\n1.5,-2,3\n4,5.25,6\n7,8,9.5\n"
@@ -57,7 +57,7 @@ def test_every_way_to_save_a_table_gives_the_same_numbers(read, content):
 def test_without_a_header_the_first_row_is_data(read, title):
     data = training_data(read(title + ROWS))
     assert (names(data), numbers(data)) == (["column 1", "column 2", "column 3"], NUMBERS)
-    assert ("left out the text" in notes(data)) == bool(title)
+    assert ("set aside 1 line above" in notes(data)) == bool(title)
 
 
 def test_standard_input(monkeypatch):
@@ -112,18 +112,18 @@ FAULTS = {
     "lines after a long cell": ('n,a,y\n"p\nq",1,2\n\n \nr,2,3\ns,x,4\n', "line 7, column 2"),
     "an open quote": ('y,a,n\n1,2,p\n3,4,"q\n5,6,r\n7,8,s\n', "line 3: a quote opens"),
     "two open quotes": ('y,a,n\n1,2,"p\n3,4,q\n5,6,"r\n7,8,s\n', "line 2: a quote opens"),
-    "1,234": ('a,y\n"1,234",2\n5,3\n', "line 2, column 1 ('a'): '1,234' is ambiguous: pass --dec"),
+    "1,234": ('a,y\n"1,234",2\n5,3\n', "line 2, column 1 ('a'): '1,234' is ambiguous. Pass --dec"),
     "1.234": ("a;y\n5;3\n1.234;2\n", "line 3, column 1 ('a'): '1.234' is ambiguous"),
     "1,234 among points": ("a;y\n1.5;3\n1,234;2\n", "'1,234' is ambiguous"),
     "both marks": ("a;y\n1,5;3\n2,5;3\n3.5;2\n", "line 4, column 1 ('a'): '3.5' is not a number"),
     "units in cells": ("a,y\n1 kg,2\n2 kg,3\n3 kg,4\n", "line 2, column 1 ('a'): '1 kg'"),
-    "numbers as names": ("400,500,y\n" + ROWS, "--header 1 if so, --no-header"),
-    "pandas's names": ("0,1,2\n" + ROWS, "--header 1 if so, --no-header"),
+    "numbers as names": ("400,500,y\n" + ROWS, "--header 1 if so, or --no-header"),
+    "pandas's names": ("0,1,2\n" + ROWS, "--header 1 if so, or --no-header"),
     "years as names": ("land,2019,2020\np,5,7\nq,6,9\n", "is '2019' a column's name?"),
     "an endless line": ("1," * 5_000_000, "a line is longer"),
-    "two headers": ("a,b,y\np,q,r\n" + ROWS, "line 1 ('y') and line 2 ('r') could each"),
+    "two headers": ("a,b,y\np,q,r\n" + ROWS, "lines 1 and 2 could each"),
     "a text target": ("a,b,y\n1,2,p\n3,4,q\n", "numeric column with --target: 'a', 'b'"),
-    "thousands that fell apart": ("a,y\n" + "1,950\n2,1,200\n" * 9, "line 3 has 3 cells, but the"),
+    "thousands that fell apart": ("a,y\n" + "1,950\n2,1,200\n" * 9, "line 1 has 2 names, but the"),
     "the same in every row": ("who,y\nAnn,1,200\nBo,1,480\n", "line 1 has 2 names, but the"),
     "no complete row": ("a,y\n1,?\n?,2\n", "no row is complete"),
     "one column": ("y\n1\n2\n", "no column to use as an input"),
@@ -186,10 +186,10 @@ def test_columns_are_typed_and_missing_cells_count_only_where_used(read):
     assert data.columns == (Column("fuel", ("diesel", "petrol")), Column("x"))
     assert numbers(data) == [[0, 1, 1, 10], [1, 0, 2, 20], [0, 1, 3, 30], [1, 0, 4, 40]]
     for said in [
-        "left out 'id': ids",
-        "left out 'name': names",
-        "left out 'born': dates",
-        "left out 'remark': mostly empty",
+        "left out 'id': it numbers the rows",
+        "left out 'name': no text in it occurs twice",
+        "left out 'born': a plain network takes no dates",
+        "left out 'remark': it is mostly empty",
         "skipped 3 rows of 7: 'fuel' is missing on line 6; 'x' is missing on line 7; 'y' is",
     ]:
         assert said in notes(data)

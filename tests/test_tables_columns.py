@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pytest
 
-from fastbp.model.columns import Column
 from fastbp.tables import training_data
+from fastbp.tables.columns import Column
 from tests.table_helpers import names, notes
 
 
@@ -32,16 +32,16 @@ def test_placeholders_among_numbers_are_gaps(column, mark, count):
 
 @pytest.mark.parametrize("gaps", [2, 2000])
 def test_numbers_are_never_categories_however_many_placeholders_they_have(column, gaps):
-    assert "left out 'x': mostly empty" in notes(column((["-"] * gaps + ["1.5"]) * 3))
+    assert "left out 'x': it is mostly empty" in notes(column((["-"] * gaps + ["1.5"]) * 3))
     for word in ("<0.5", "inf", "below"):
         cells = [word] * gaps + ["1.5"] + [word] * gaps + ["2.5"]
-        with pytest.raises(ValueError, match=f'line 2, column 1.*--missing="{word}"'):
+        with pytest.raises(ValueError, match=f"line 2, column 1.*--missing '?x={word}"):
             column(cells)
-        assert "left out 'x': mostly empty" in notes(column(cells, missing=[word]))
+        assert "left out 'x': it is mostly empty" in notes(column(cells, missing=[word]))
 
 
 def test_a_few_measurements_among_more_kinds_of_placeholder_are_a_question(column):
-    with pytest.raises(ValueError, match='--missing="ND" --missing="BDL" --missing="trace"'):
+    with pytest.raises(ValueError, match="--missing x=ND --missing x=BDL --missing x=trace"):
         column(["ND", "BDL", "trace", "1.2", "ND", "3.4"] * 5)
 
 
@@ -85,7 +85,7 @@ def test_notations(column, cells, values):
 @pytest.mark.parametrize("separator", ["\t", ";", ",", " "])
 def test_groups_of_three_beside_small_whole_numbers_are_a_question(column, separator):
     cells = ["950", "1.200", "1.480"] * 10
-    with pytest.raises(ValueError, match="line 3, column 1.*'1.200' is ambiguous: pass --decimal"):
+    with pytest.raises(ValueError, match="line 3, column 1.*'1.200' is ambiguous. Pass --decimal"):
         column(cells, separator=separator)
     for decimal, values in [(",", [950, 1200, 1480]), (".", [950, 1.2, 1.48])]:
         data = column(cells, separator=separator, decimal=decimal)
@@ -123,10 +123,10 @@ def test_cells_as_well_as_names_tell_ids_and_dates(column, name, cells, is_input
 
 
 @pytest.mark.parametrize("count", [30, 6000])
-def test_times_too_fine_for_float64_are_named(column, count):
+def test_whole_numbers_that_float64_would_merge_are_kept_apart(column, count):
     start = 1_700_000_000_000_000_000
-    with pytest.raises(ValueError, match=f"'x'.*{start} and .* too fine"):
-        column([start + k * 2000 // count for k in range(count)])
+    ids = tuple(str(start + k) for k in range(5))
+    assert column(ids * (count // 5)).columns[0].categories == ids
     coarse = [start + k * 10**9 for k in range(count)]
     assert np.array_equal(column(coarse).samples.x[:, 0], np.array(coarse, float))
     assert np.ptp(column([start] * count).samples.x[:, 0]) == 0

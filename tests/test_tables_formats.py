@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from fastbp.base import limits
-from fastbp.tables import reading, training_data
+from fastbp.tables import grid, training_data
 from tests.helpers import python
 from tests.table_helpers import names, notes, numbers
 
@@ -162,10 +162,11 @@ def test_large_tables_are_read_in_bulk_as_they_are_row_by_row(read, monkeypatch,
         quoting=int(rng.integers(3)), lineterminator=rng.choice(["\n", "\r\n"]),
     )  # fmt: skip
     text = text.replace("\n2021-07-01", "\n\n2021-07-01").replace("diesel", "diesel" + " " * seed)
-    by_row = read(text)
-    monkeypatch.setattr(reading, "LINES_FOR_BULK", 1)
-    monkeypatch.setattr("fastbp.tables.lines.PIECE_BYTES", 3000)
-    monkeypatch.setattr("fastbp.tables.parsing.parse", None)
+    with monkeypatch.context() as patch:
+        patch.setattr(grid, "_even_block", lambda *_: None)
+        by_row = read(text)
+    monkeypatch.setattr(grid, "PIECE_BYTES", 3000)
+    monkeypatch.setattr(grid, "blocks_of", None)
     in_bulk = read(text)
     assert numbers(training_data(in_bulk)) == expected(frame)
     assert in_bulk.lines.tolist() == by_row.lines.tolist()
@@ -190,11 +191,10 @@ def test_a_file_of_many_megabytes_with_windows_line_ends(read):
     assert np.array_equal(np.column_stack(data.samples), np.tile(rows, (450, 1)))
 
 
-def test_a_large_tables_numbers_are_rounded_as_python_rounds_them(read, monkeypatch):
+def test_a_large_tables_numbers_are_rounded_as_python_rounds_them(read):
     cells = list(hard_numbers(random.Random(0), 10_000))
-    monkeypatch.setattr("fastbp.tables.parsing.parse", None)
     table = read("k,y\n" + "".join(f"1,{cell}\n" for cell in cells))
-    assert table.cells[1].values.tobytes() == np.array(list(map(float, cells))).tobytes()
+    assert table.numbers(1).values.tobytes() == np.array(list(map(float, cells))).tobytes()
 
 
 @pytest.mark.parametrize("separator", ",;\t -")
@@ -217,7 +217,7 @@ def test_any_cells_are_split_in_bulk_as_they_are_row_by_row(read, monkeypatch, s
         rows[10] = rng.choice([rows[10], rows[10], rows[10][:2], [], ["", "", ""]])
         text = rng.choice(["\n", "\r\n"]).join(map(separator.join, ["ayn", *rows]))
         decimal = rng.choice([None, ".", ","])
-        by_row = outcome(text, decimal)
+        in_bulk = outcome(text, decimal)
         with monkeypatch.context() as patch:
-            patch.setattr(reading, "LINES_FOR_BULK", 1)
-            assert outcome(text, decimal) == by_row, seed
+            patch.setattr(grid, "_even_block", lambda *_: None)
+            assert outcome(text, decimal) == in_bulk, seed

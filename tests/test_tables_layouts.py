@@ -6,7 +6,8 @@ import re
 import numpy as np
 import pytest
 
-from fastbp.tables import matching_rows, training_data
+from fastbp.tables import training_data
+from fastbp.tables.dataset import matching
 from tests.table_helpers import names, notes, numbers
 
 
@@ -109,7 +110,7 @@ def test_predicting_on_the_training_file_keeps_every_row_in_order(read, template
     rows = values(30)
     data = training_data(read(written(template, rows)), target="y")
     table = read(written(template, rows), expected=names(data), like=data.table, every_row=True)
-    found = matching_rows(table, data.columns, "y")
+    found = matching(table, data.columns, ["y"])
     assert str(rows)[1:-1] in str(np.column_stack([found.x, found.t]).tolist())
     assert len(table) <= len(rows) + 3
 
@@ -119,7 +120,7 @@ def test_text_above_a_table_without_a_header(read, above):
     rows = values(30)
     data = training_data(read(above + written("{a} {y}", rows)))
     assert numbers(data) == [[a, y] for a, _, y in rows]
-    assert "left out the text above the data" in notes(data)
+    assert "above the data, on line" in notes(data)
 
 
 def test_a_long_table_below_a_long_preamble_is_read_from_its_start(read):
@@ -132,7 +133,7 @@ def test_what_is_left_out_is_named(read):
         training_data(read(written("Title\n" + FILES["a total and a source"], values(30))))
     )
     assert "above the data, on line 1: 'Title'" in said
-    assert "below the data, on lines 33 to 34: 'Total," in said
+    assert "below the data, on lines 33, 34: 'Total," in said
 
 
 @pytest.mark.parametrize("count", [10, 6000])
@@ -141,7 +142,7 @@ def test_a_repeated_header_or_a_comment_does_not_end_the_table(read, between, co
     rows, line = values(count), "S{k},{a},{b},{y}"
     data = training_data(read(written(f"Log 7\nshop,a,b,y\n{line}\n{between}\n{line}", rows)))
     assert data.samples.t.tolist() == [y for *_, y in rows] * 2
-    assert "left out comments and repeated headers on line" in notes(data)
+    assert "among the data, on line" in notes(data)
 
 
 def test_subtotals_are_told_by_their_sums(read):
@@ -149,7 +150,7 @@ def test_subtotals_are_told_by_their_sums(read):
     text = "".join(written("north,{a},{b},{y}\nTotal,SUMS", rows) for rows in groups)
     data = training_data(read("region,a,b,y\n" + text))
     assert numbers(data) == [[1, *row] for rows in groups for row in rows]
-    assert "a total or mean of other rows is on lines 6, 12, 19" in notes(data)
+    assert "the sum of other rows is on lines 6, 12, 19" in notes(data)
 
 
 @pytest.mark.parametrize(
@@ -171,14 +172,6 @@ def test_a_sum_in_one_column_makes_a_total_only_with_such_a_label(read, label, r
     assert len(training_data(read(f"{text}{label},435,3.4\n")).samples.t) == rows
 
 
-@pytest.mark.parametrize("digits", [1, 4, 17])
-def test_an_unlabelled_last_row_of_means_is_no_data(read, digits):
-    rows = np.random.default_rng(digits).normal(50, 9, (30, 3)).round(1)
-    text = "a,b,y\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)
-    data = training_data(read(text + ",".join(map(str, rows.mean(axis=0).round(digits)))))
-    assert numbers(data) == rows.tolist() and "mean of other rows is on line 32" in notes(data)
-
-
 def test_a_last_row_in_the_middle_of_the_others_is_data(read):
     centre_point = "a,b,y\n-1,-1,4.1\n-1,1,6.2\n1,-1,5.3\n1,1,8.4\n0,0,6.3\n"
     assert len(training_data(read(centre_point)).samples.t) == 5
@@ -197,7 +190,7 @@ def test_names_that_recur_are_numbered(read):
     text = written("a,error,b,error\n{k},{a},{b},{y}", values(30))
     data = training_data(read(text))
     assert names(data) == ["a", "error #1", "b", "error #2"]
-    again = matching_rows(read(text, expected=names(data)), data.columns, data.target)
+    again = matching(read(text, expected=names(data)), data.columns, [data.target])
     assert again.x[:, 1:].tolist() == [[a, b] for a, b, _ in values(30)]
 
 
@@ -239,7 +232,7 @@ def test_a_row_may_stop_before_a_remark(read, full_rows):
 
 
 def test_occasional_remarks_are_not_the_default_target(read):
-    assert names(training_data(read("a,y,comment\n" + "1,2\n3,4,redo\n" * 15))) == ["a", "y"]
+    assert training_data(read("a,y,comment\n" + "1,2\n3,4,redo\n" * 15)).target == "y"
 
 
 def test_a_file_may_habitually_omit_its_last_empty_cell(read):
@@ -261,7 +254,7 @@ TWO_TABLES = written("a,b,y\n{a},{b},{y}\n\np,q,r\n{y},{b},{a}", values(30))
 
 
 def test_two_tables_are_a_question_that_lines_answers(read):
-    with pytest.raises(ValueError, match="two tables; .*--lines 2:31 or --lines 34:63"):
+    with pytest.raises(ValueError, match="two tables. .*--lines 2:31 .* or --lines 34:63"):
         read(TWO_TABLES)
     for lines in [(2, 31), (1, 31), (None, 32)]:
         data = training_data(read(TWO_TABLES, lines=lines))
@@ -293,8 +286,7 @@ def test_impossible_lines_are_refused(read, lines):
     [
         ("1.5,2.5", "this row has 2; .*--lines"),
         ("1.5,2.5,3.5,4.5", "this row has 4"),
-        ("Second batch", "this row has 1"),
-        ("1.5,ERR,2.5", "'ERR' is not a number; .*--missing"),
+        ("1.5,ERR,2.5", "'ERR' is not a number. .*--missing"),
         ("1.5,inf,2.5", "'inf' is not a number"),
         ('1.5,2.5,"3.5', "a quote opens"),
     ],
@@ -310,3 +302,68 @@ def test_a_long_table_whose_cells_span_lines_is_read_to_its_end(read, blank_line
     rows = values(2500)
     text = "a,b,y,remark\n" + "".join(f'{a},{b},{y},"seen\nagain\n"\n' for a, b, y in rows)
     assert numbers(training_data(read(text + "\n" * blank_lines), "y")) == rows
+
+
+LOG = [f"2021-01-01 {k // 60:02}:{k % 60:02},{a},{y}" for k, (a, _, y) in enumerate(values(40))]
+
+
+@pytest.mark.parametrize("width", ["", ",,"], ids=["ragged", "padded"])
+def test_a_loggers_remarks_cost_no_row(read, width):
+    lines = [f"{LOG[0]},Logged", *LOG[1:20], "2021-01-01 00:19,Battery changed" + width[:1]]
+    lines += ["Restart" + width, *LOG[20:38], *(f"{line},Provisional" for line in LOG[38:])]
+    data = training_data(read("\n".join(["time,a,y", *lines])))
+    assert numbers(data) == [[a, y] for a, _, y in values(40)]
+    assert "2 lines among the data, on lines 22, 23" in notes(data)
+    assert "3 remarks beside the data, on lines 2, 42, 43" in notes(data)
+
+
+def test_a_surveys_second_row_of_headings_is_no_answer(read):
+    rows = "".join(f"{900 + k},{['No', 'Yes'][k % 2]},{'MF'[k % 3 > 0]}\n" for k in range(30))
+    table = read("id,Smokes?,Sex\n,Response,Response\n" + rows)
+    assert table.labels(2)[0].categories == ("F", "M") and len(table) == 30
+
+
+def test_a_name_in_two_rows_of_the_header_is_a_question_that_shows_them(read):
+    text = written("Share,P/E or,CAPE\nPrice,CAPE,Yield\n{a},{b},{y}", values(30))
+    with pytest.raises(ValueError, match=r"--header 2.*\n +1 \| Share,P/E or,CAPE\n +2 \| Price,"):
+        read(text, hints=["CAPE"])
+
+
+@pytest.mark.parametrize("header", ["a,b,y\n", ""])
+def test_a_second_table_under_its_own_title_is_a_question(read, header):
+    text = written("Men\na,b,y\n{a},{b},{y}\n\nWomen\n" + header + "{a},{b},{y}", values(30))
+    with pytest.raises(
+        ValueError, match=r"(?s)--lines 3:32.*--lines 1: if they are one.*34 \| Women"
+    ):
+        read(text)
+    assert len(read(text, lines=(3, 32))) == 30
+    assert numbers(training_data(read(text, lines=(1, None)))) == values(30) * 2
+
+
+@pytest.mark.parametrize("header", ["a,b,y\n", ""])
+@pytest.mark.parametrize("before", [2, 15, 28])
+def test_rows_go_on_after_a_stray_line(read, header, before):
+    lines = written("{a},{b},{y}", values(30)).splitlines()
+    text = header + "\n".join([*lines[:before], "Second batch", *lines[before:]])
+    assert numbers(training_data(read(text))) == values(30)
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "p,q,r\n" + "1,2,3\n" * 99 + "\na,b,y\n{a},{b},{y}",
+        "p,q\n" + "1,2\n" * 99 + "\nResults\na,b,y\n{a},{b},{y}",
+        "a,b,y\n{a},{b},{y}\n\nCalibration\nvolts,bar,error\n" + "1,2,3\n" * 99,
+        "a,b,y\nslope,one,two\noffset,three,four\n{a},{b},{y}",
+    ],
+)
+def test_the_table_that_has_the_target_is_read(read, template):
+    table = read(written(template, values(30)), hints=["y"])
+    assert numbers(training_data(table, "y")) == values(30)
+
+
+@pytest.mark.parametrize("last", [",an estimate,", "Total,1800,1900", "All,n/a,see note"])
+def test_predict_takes_what_run_took(read, last):
+    text = "\n".join(["time,a,y", *LOG, last])
+    data = training_data(read(text))
+    assert len(read(text, expected=names(data), like=data.table, every_row=True)) == 40

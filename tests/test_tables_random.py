@@ -8,8 +8,9 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from fastbp.model.columns import Column
-from fastbp.tables import matching_rows, training_data
+from fastbp.tables import training_data
+from fastbp.tables.columns import Column
+from fastbp.tables.dataset import matching
 
 TEXTS = [
     "north",
@@ -62,7 +63,7 @@ def for_training(read, text):
 
 def for_predicting(read, text):
     table = read(text, expected=["a", "b", "y"], every_row=True)
-    rows = matching_rows(table, [Column("a"), Column("b")], "y")
+    rows = matching(table, [Column("a"), Column("b")], ["y"])
     return np.column_stack([rows.x, rows.t])
 
 

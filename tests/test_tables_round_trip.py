@@ -9,8 +9,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from fastbp.model.columns import Column, tidied
 from fastbp.tables import matching_samples, read_table, training_data, write_csv, write_results
+from fastbp.tables.columns import Column, tidied
 
 quick = settings(max_examples=120, deadline=None, derandomize=True, database=None)
 floats = st.floats(allow_nan=False, allow_infinity=False) | st.integers(-99, 99).map(float)

@@ -38,7 +38,13 @@ def test_a_run_moves_its_own_earlier_results_and_nothing_else(fastbp_command):
     users = write_users_files()
     printed = fastbp_command(f"{XOR} --epochs 2 --batch-size 1,2 --animate --out .")
     first = {name: data for name, data in contents().items() if name not in users}
-    of_other_runs = {"gradients.png", "columns.png", "effects.png"}
+    of_other_runs = {
+        "gradients.png",
+        "columns.png",
+        "effects.png",
+        "test-known.csv",
+        "test-new.csv",
+    }
     assert set(first) == {f"fastbp-{name}" for name in set(running.RESULTS) - of_other_runs}
     assert printed.out.endswith("predict fastbp-model.json fastbp-test.csv\n")
     assert "the new one is fastbp-test.csv" in printed.err and not Path("earlier").exists()

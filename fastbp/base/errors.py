@@ -2,10 +2,45 @@
 
 import importlib
 import os
+import shlex
 import sys
 import warnings
+from collections.abc import Sequence
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
+
+Fault = TypeVar("Fault", bound=ValueError)
+
+
+class Answer(NamedTuple):
+    """One way to settle a Question."""
+
+    options: Sequence[str]  # as typed on the command line
+    meaning: str  # goes on from "Pass OPTIONS", as in "if it is data"
+
+    def __str__(self) -> str:
+        return f"{shlex.join(self.options)} {self.meaning}"
+
+
+class Question(ValueError):
+    """The input can be read in more ways than one, and only its owner knows which is meant.
+
+    `excerpt` holds the numbered lines that the question is about.
+    """
+
+    def __init__(self, text: str, *answers: Answer, excerpt: Sequence[str] = ()) -> None:
+        super().__init__(text)
+        self.answers, self.excerpt = answers, excerpt
+
+    def __str__(self) -> str:
+        advice = f" Pass {', or '.join(map(str, self.answers))}" if self.answers else ""
+        return "\n".join([self.args[0] + advice, *self.excerpt])
+
+
+def located(error: Fault, place: str) -> Fault:
+    """The same error, with its message led by the place where it arose."""
+    error.args = (f"{place}: {error.args[0] if isinstance(error, Question) else error}",)
+    return error
 
 
 class TrainingError(RuntimeError):

@@ -30,11 +30,16 @@ def with_and(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
-def aligned(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
-    """Lines of right-aligned columns. No cell is cut or wrapped, however narrow the terminal."""
+def aligned(
+    header: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[int] = ()
+) -> Iterator[str]:
+    """Lines of columns, right-aligned but for those in `left`. No cell is cut or wrapped."""
     from rich.cells import cell_len
 
     lines = [header, *rows]
-    widths = [max(map(cell_len, column)) + 2 for column in zip(*lines, strict=True)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
-        yield "".join(" " * (w - cell_len(c)) + c for c, w in zip(line, widths, strict=True))
+        pads = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
+        cells = (line[k] + pad if k in left else pad + line[k] for k, pad in enumerate(pads))
+        text = "  " + "  ".join(cells)
+        yield text.rstrip() if left else text

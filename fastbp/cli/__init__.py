@@ -10,6 +10,7 @@ from fastbp.cli import interrupts
 
 COMMANDS = {
     "run": "train on a built-in problem or a table; print the results and write one folder",
+    "columns": "show how each column of a table is read: its type, role, gaps and range",
     "predict": "the forward pass of a saved model, on a table or on typed values",
     "study": "measure per-sample against batch training on this machine",
     "explain": "take one sample through the equations, with the numbers put in",

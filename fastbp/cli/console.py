@@ -40,12 +40,17 @@ def say(text: str = "") -> None:
     _write(sys.stdout, text)
 
 
+def tell(text: str) -> None:
+    """For the user, and no part of the results."""
+    _write(sys.stderr, text)
+
+
 def note(text: str) -> None:
-    _write(sys.stderr, "note: " + text)
+    tell("note: " + text)
 
 
 def complain(text: str, *more_lines: str) -> None:
-    _write(sys.stderr, "\n".join(["error: " + " ".join(text.splitlines()), *more_lines]))
+    tell("\n".join(["error: " + " ".join(text.splitlines()), *more_lines]))
 
 
 class _Notes(logging.Handler):
@@ -69,8 +74,10 @@ def show_log() -> None:
     logging.getLogger("matplotlib").handlers = [logging.NullHandler()]
 
 
-def say_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    say("\n".join(aligned(header, rows)))
+def say_table(
+    header: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[int] = ()
+) -> None:
+    say("\n".join(aligned(header, rows, left)))
 
 
 @contextmanager

@@ -9,8 +9,15 @@ import warnings
 from collections.abc import Sequence
 
 from fastbp import __version__
-from fastbp.base.errors import CheckFailed, EditError, FastbpWarning, MissingExtra, TrainingError
-from fastbp.cli import COMMANDS, interrupts
+from fastbp.base.errors import (
+    CheckFailed,
+    EditError,
+    FastbpWarning,
+    MissingExtra,
+    Question,
+    TrainingError,
+)
+from fastbp.cli import COMMANDS, asking, interrupts
 from fastbp.cli.console import complain, note, show_log
 from fastbp.cli.parsing import Parser
 
@@ -25,9 +32,7 @@ def run_command(argv: Sequence[str]) -> int:
             note_once = functools.cache(note)
             warnings.showwarning = lambda message, *_, **__: note_once(str(message))
             show_log()
-            arguments = _parse(argv)
-            with interrupts.raised():
-                arguments.main(arguments)
+            _run_with_answers(list(argv))
             sys.stdout.flush()
     except KeyboardInterrupt:
         note("interrupted")
@@ -39,7 +44,7 @@ def run_command(argv: Sequence[str]) -> int:
         place = f"{error.filename}, line {error.lineno}, is not valid Python:"
         complain(place, f"    {(error.text or '').strip()}", error.msg)
         return BAD_INPUT
-    except EditError as error:
+    except (EditError, Question) as error:
         complain(*str(error).splitlines())
         return BAD_INPUT
     except (TrainingError, CheckFailed) as error:
@@ -55,6 +60,20 @@ def run_command(argv: Sequence[str]) -> int:
         complain(str(error))
         return BAD_INPUT
     return DONE
+
+
+def _run_with_answers(argv: list[str]) -> None:
+    """Each question about a table comes before any work, so the command can simply start again."""
+    while True:
+        arguments = _parse(argv)
+        with interrupts.raised():
+            try:
+                arguments.main(arguments)
+                return
+            except Question as question:
+                if not (question.answers and asking.can_ask(arguments)):
+                    raise
+                argv += asking.ask(question)
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:

@@ -7,11 +7,11 @@ from typing import Any
 from fastbp.base.phrases import listed, quoted
 from fastbp.cli.console import say
 from fastbp.cli.parsing import add_json_option
-from fastbp.model.columns import Vocabulary, gap_marks
 from fastbp.model.explanation import DEFAULT_ETA, explain_row
 from fastbp.model.loading import Model, load
 from fastbp.model.network import Network
-from fastbp.tables.inputs import typed_inputs, typed_row
+from fastbp.tables.columns import Vocabulary, one_hot_inputs
+from fastbp.tables.dataset import typed_in
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,13 +48,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> None:
     model = load(arguments.model)
-    if isinstance(model, Network):
-        x = typed_inputs(arguments.at, model.columns)
-    else:
-        x = typed_row(arguments.at, model.columns, marks=gap_marks(model.table))
+    is_plain = isinstance(model, Network)
+    x = typed_in([arguments.at], model.columns, model.table, is_plain).x_for(model.columns)
+    x = one_hot_inputs(x, model.columns) if is_plain else x
     t = None if arguments.target is None else _typed_target(arguments.target, model)
     options = arguments.eta, arguments.lam, arguments.start, arguments.member
-    found = explain_row(model, x[None], t, *options)
+    found = explain_row(model, x, t, *options)
     say(json.dumps(found.plain()) if arguments.json else found.text(arguments.all))
 
 

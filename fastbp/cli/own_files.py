@@ -56,7 +56,7 @@ def earlier_results(folder: Path, names: Iterable[str]) -> list[Path]:
     def is_ours(file: Path, name: str) -> bool:
         if name == "model.json":
             return file in models
-        if name in ("test.csv", "training.csv", "validation.csv"):
+        if name.startswith("test") or name in ("training.csv", "validation.csv"):
             return any(_holds_outputs(file, target) for target in models.values())
         if file.suffix in (".png", ".gif"):
             return _is_our_picture(file)

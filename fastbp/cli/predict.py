@@ -4,41 +4,36 @@ import argparse
 import json
 import math
 import sys
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastbp import tables
-from fastbp.base.phrases import counted, listed
+from fastbp.base.phrases import counted, listed_in_quotes
 from fastbp.base.samples import Floats
 from fastbp.cli.console import note, say
 from fastbp.cli.earlier_output import mark_as_own, require_replaceable
 from fastbp.cli.parsing import add_json_option
 from fastbp.cli.table_options import add_reading_options, reading_options
-from fastbp.model.columns import gap_marks
 from fastbp.model.ensemble import outside
-from fastbp.model.ensemble.fields import UNSEEN, Field
 from fastbp.model.ensemble.losses import model_loss
-from fastbp.model.ensemble.outside import Causes
 from fastbp.model.ensemble.plain import as_table_model
 from fastbp.model.ensemble.table_model import TableModel
 from fastbp.model.loading import load
 from fastbp.model.network import Network
 from fastbp.reporting import predictions
-from fastbp.tables.inputs import any_of, typed_cells, typed_row
-from fastbp.tables.writing import Results, rows_text, table_text, write_blocks
+from fastbp.tables import dataset
+from fastbp.tables.dataset import Dataset, any_of
+from fastbp.tables.writing import Results, table_text, write_blocks
 
 
 class Cases(NamedTuple):
-    """What there is to predict, and how to write it out again beside the results."""
+    """What there is to predict."""
 
-    x: Floats
-    t: Floats | None
+    data: Dataset
+    x: Floats  # in the model's categories
     answered: np.ndarray  # whether each row has all that the model needs
-    as_csv: Callable[[Results], Iterator[str]]
-    describe: Callable[[Causes], str]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -78,14 +73,14 @@ def main(arguments: argparse.Namespace) -> None:
     saved = load(arguments.model)
     model = as_table_model(saved) if isinstance(saved, Network) else saved
     fills_gaps = not isinstance(saved, Network) or saved.fills_gaps
-    cases = (_typed if arguments.at else _read)(model, arguments, fills_gaps)
+    cases = _cases(model, arguments, fills_gaps)
     y = _answers(model.forward, cases)
     deviations = _answers(model.deviations, cases) if arguments.std else None
     results = predictions.result_columns(model, y, _flags(model, cases), deviations)
     scores = _scores(model, cases, y)
 
     if arguments.out:
-        write_blocks(arguments.out, cases.as_csv(results))
+        write_blocks(arguments.out, table_text(cases.data, results))
         mark_as_own(arguments.out)
         note(f"wrote {counted(len(y), 'row')} to {arguments.out}")
     if arguments.json:
@@ -96,47 +91,35 @@ def main(arguments: argparse.Namespace) -> None:
         for row in zip(*shown, strict=True):
             say(",".join(map(str, row)))
     elif not arguments.out:
-        sys.stdout.writelines(cases.as_csv(results))
+        sys.stdout.writelines(table_text(cases.data, results))
     if scores:  # as a note, it keeps out of the printed CSV
         (say if arguments.out else note)(_in_words(scores, model))
 
 
-def _typed(model: TableModel, arguments: argparse.Namespace, fills_gaps: bool) -> Cases:
-    marks = gap_marks(model.table)
-    x = np.array([typed_row(at, model.columns, not fills_gaps, marks) for at in arguments.at])
-
-    def as_csv(results: Results) -> Iterator[str]:
-        fields, own = list(model.columns), x.copy()
-        for row, c in np.argwhere(x == UNSEEN):  # such a category is written as it was typed
-            if categories := fields[c].categories:
-                cell = typed_cells(arguments.at[row], fields)[c]
-                fields[c], own[row, c] = Field(fields[c].name, (*categories, cell)), len(categories)
-        return rows_text(fields, own, {}, results, model.targets)
-
-    def describe(causes: Causes) -> str:
-        rows = {cause: listed(np.flatnonzero(rows) + 1) for cause, rows in causes.items()}
-        return "; ".join(f"{cause} in row {numbers}" for cause, numbers in rows.items())
-
-    return Cases(x, None, np.ones(len(x), bool), as_csv, describe)
-
-
-def _read(model: TableModel, arguments: argparse.Namespace, fills_gaps: bool) -> Cases:
-    table = tables.read_table(
-        arguments.table,
-        expected=[*(column.name for column in model.columns), *model.targets],
-        like=model.table,
-        every_row=True,
-        **reading_options(arguments),
-    )
-    rows = tables.matching_rows(table, model.columns, *model.targets, classes=model.classes)
-    for text in rows.notes:
+def _cases(model: TableModel, arguments: argparse.Namespace, fills_gaps: bool) -> Cases:
+    if arguments.at:
+        data = dataset.typed_in(arguments.at, model.columns, model.table, not fills_gaps)
+    else:
+        table = tables.read_table(
+            arguments.table,
+            expected=[*(column.name for column in model.columns), *model.targets],
+            like=model.table,
+            every_row=True,
+            **reading_options(arguments),
+        )
+        data = dataset.matching(table, model.columns, model.targets, model.classes)
+    for text in data.notes:
         note(text)
-    gaps = {} if fills_gaps else rows.gaps(model.columns)
-    answered = ~any_of(gaps, len(table))
+    gaps = {} if fills_gaps else data.gaps(model.columns)
+    answered = ~any_of(gaps, len(data.x))
     if gaps:
-        note(f"no output for {counted((~answered).sum(), 'row')}: {rows.describe(gaps)}")
-    as_csv = partial(table_text, rows)
-    return Cases(rows.x_for(model.columns), rows.t, answered, as_csv, rows.describe)
+        note(f"no output for {counted((~answered).sum(), 'row')}: {data.describe(gaps)}")
+    if data.unseen:
+        note(
+            f"the model lacks the class {listed_in_quotes(data.unseen)}, whose rows count as wrong"
+        )
+    data.targets = model.targets
+    return Cases(data, data.x_for(model.columns), answered)
 
 
 def _answers(function: Callable[[Floats], Floats], cases: Cases) -> Floats:
@@ -155,15 +138,18 @@ def _flags(model: TableModel, cases: Cases) -> np.ndarray:
     causes = {cause: kept for cause, rows in found.items() if (kept := rows & cases.answered).any()}
     if causes:
         count = counted(int(any_of(causes, len(cases.x)).sum()), "row")
-        note(f"extrapolating in {count}: {cases.describe(causes)}")
+        note(f"extrapolating in {count}: {cases.data.describe(causes)}")
     return outside.by_row(causes, len(cases.x))
 
 
 def _scores(model: TableModel, cases: Cases, y: Floats) -> dict[str, Any]:
     """Equation (6) over the rows that have an output and their targets."""
-    if cases.t is None or not (scored := cases.answered & ~np.isnan(cases.t).any(axis=1)).any():
+    if (
+        cases.data.t is None
+        or not (scored := cases.answered & ~np.isnan(cases.data.t).any(axis=1)).any()
+    ):
         return {}
-    t, y = cases.t[scored], y[scored]
+    t, y = cases.data.t[scored], y[scored]
     if math.isinf(loss := model_loss(model, cases.x[scored], t, y)):
         raise ValueError("the outputs are so far from the targets that the loss overflows")
     scores = {"loss": loss, "test_loss": loss, "rows_in_loss": len(t)}

@@ -9,7 +9,6 @@ from typing import Any
 from fastbp.base.phrases import with_and
 from fastbp.cli import table_options
 from fastbp.workflows import problems
-from fastbp.workflows.fitting.splitting import TEST_SHARE
 from fastbp.workflows.problems import Problem
 
 BUILT_IN: dict[str, Callable[..., Problem]] = {
@@ -35,7 +34,7 @@ def add_problem_options(parser: argparse.ArgumentParser) -> None:
     for name, (spellings, kind, text) in DATA_OPTIONS.items():
         defaults = ", ".join(f"{problem} {value}" for problem, value in _defaults(name).items())
         group.add_argument(*spellings, dest=name, type=kind, help=f"{text} (default: {defaults})")
-    _add_table_options(parser)
+    table_options.add_training_options(parser)
 
 
 def names_a_table(arguments: argparse.Namespace) -> bool:
@@ -45,9 +44,8 @@ def names_a_table(arguments: argparse.Namespace) -> bool:
         if problem not in (takers := list(_defaults(name))):
             raise ValueError(f"--{name} applies only to {with_and(takers)}")
     if problem in BUILT_IN:
-        for name, value in _table_options(arguments).items():
-            if value is not None:
-                raise ValueError(f"--{name} applies only to a table")
+        for option in table_options.given(arguments):
+            raise ValueError(f"{option} applies only to a table")
     elif problem != "-" and not os.path.lexists(problem):
         raise ValueError(f"{problem} is not {', '.join(BUILT_IN)} or a file that exists")
     return problem not in BUILT_IN
@@ -61,46 +59,6 @@ def built_in(arguments: argparse.Namespace) -> Problem:
 def data_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """Those that were given."""
     return {name: value for name in DATA_OPTIONS if (value := vars(arguments)[name]) is not None}
-
-
-def _add_table_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("a table's held-out rows")
-    group.add_argument(
-        "--validation",
-        metavar="FILE",
-        help="the rows that choices are made on (default: held out from TABLE)",
-    )
-    group.add_argument(
-        "--test",
-        metavar="FILE",
-        help=f"the generalization set (default: {TEST_SHARE:.0%}% of the rows)",
-    )
-    group.add_argument(
-        "--group",
-        metavar="COLUMN",
-        help="keep the rows that share a value in one set (default: a repeated id)",
-    )
-    group.add_argument(
-        "--time",
-        metavar="COLUMN",
-        help="hold out the latest rows by these dates or numbers (default: a column of dates)",
-    )
-    group.add_argument(
-        "--split",
-        choices=["random"],
-        help="hold out rows at random, even equal ones (default: keep related rows together)",
-    )
-    table_options.add_column_options(parser)
-    table_options.add_reading_options(parser)
-
-
-def _table_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    """Every option that only a table takes. Those that were not given are None."""
-    own = {
-        name: vars(arguments)[name]
-        for name in ("validation", "test", "task", "group", "time", "split")
-    }
-    return table_options.reading_options(arguments) | table_options.column_options(arguments) | own
 
 
 def _defaults(name: str) -> dict[str, Any]:

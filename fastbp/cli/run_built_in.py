@@ -12,10 +12,10 @@ from fastbp.base.files import write_bytes, write_text
 from fastbp.cli import problem_options, running
 from fastbp.cli.console import say, say_table
 from fastbp.cli.setting_options import given_settings
-from fastbp.model.columns import input_names
 from fastbp.reporting import departures, telling
 from fastbp.reporting.verdict import verdict
 from fastbp.reporting.wording import as_options
+from fastbp.tables.columns import input_names
 from fastbp.training.replay import replay
 from fastbp.training.run import Diverged
 from fastbp.workflows.comparing import Comparison, compare
@@ -80,6 +80,9 @@ class SearchSteps:
     def summary(self, outcome: Outcome) -> dict[str, Any]:
         diagnosis = {"diagnosis": " ".join(verdict(outcome))} if outcome.failed else {}
         return outcome.summary() | diagnosis | {"winner_command": self._winner_command(outcome)}
+
+    def last_lines(self, outcome: Outcome) -> list[str]:
+        return []
 
     def tell(self, outcome: Outcome, placed: dict[str, Path]) -> None:
         network = outcome.network

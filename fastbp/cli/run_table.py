@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fastbp.base.files import write_bytes, write_text
-from fastbp.base.phrases import counted, on_lines
+from fastbp.base.phrases import counted
 from fastbp.cli import running, table_sets
 from fastbp.cli.console import note, say, say_table
 from fastbp.cli.setting_options import given_settings
@@ -18,7 +18,7 @@ from fastbp.reporting import predictions, table_telling
 from fastbp.tables.writing import rows_text, write_blocks
 from fastbp.training.replay import replay
 from fastbp.workflows import fitting
-from fastbp.workflows.fitting import Fit
+from fastbp.workflows.fitting import Fit, doubts
 from fastbp.workflows.fitting.assessment import Assessment
 from fastbp.workflows.fitting.sets import TableSets
 
@@ -29,25 +29,30 @@ def main(arguments: argparse.Namespace) -> None:
     if arguments.animate and not fitting.names_a_network(given):
         note("--animate follows one network, so that is trained in place of the default model")
         given["average"] = 1
-    for text in sets.notes:
-        note(text)
-    running.carry_out(TableSteps(sets, given), sets.name, arguments)
+    steps = TableSteps(
+        sets, given, doubts.far_off(sets.whole), doubts.giveaways(sets.sets.training)
+    )
+    if len(steps.far_off):
+        sets.notes.append(table_telling.far_off(sets.whole, steps.far_off))
+        note(sets.notes[-1])
+    running.carry_out(steps, sets.name, arguments)
 
 
 @dataclass
 class TableSteps:
     sets: TableSets
     given: dict[str, Any]  # the settings that the user chose
+    far_off: np.ndarray  # the lines of targets that lie far from all others
+    giveaways: list[str]  # the columns that each explain the target alone
 
     def train(self, executor: Executor | None, progress: Callable[[float], None]) -> Fit:
-        sets = self.sets
-        fit = fitting.fit(
-            sets.training, self.given, sets.validation, keep_search=True, executor=executor,
-            progress=progress,
+        table, for_new = self.sets, None
+        if table.for_new and table.individuals is not None:
+            for_new = table.individuals, table.for_new.training
+        return fitting.fit(
+            table.sets.training, self.given, table.validation, for_new=for_new, keep_search=True,
+            executor=executor, progress=progress,
         )  # fmt: skip
-        if fit.left_out:
-            note(table_telling.left_out(fit))
-        return fit
 
     def save_model(self, fit: Fit, file: Path, interrupted: bool) -> None:
         fit.saved.table = self.sets.memory
@@ -57,9 +62,6 @@ class TableSteps:
 
     def score(self, fit: Fit) -> Assessment:
         found = Assessment.of(fit, self.sets)
-        if found.wild_rows.any():
-            lines = on_lines(found.test.places[found.wild_rows])
-            note(f"in the test rows, the target {lines} is far from all others; check it")
         if flagged := int(np.count_nonzero(found.flags)):
             rows = counted(flagged, "test row")
             note(f"the training data does not cover {rows}; see the column 'outside' in test.csv")
@@ -68,15 +70,16 @@ class TableSteps:
     def write(self, found: Assessment, place: Path) -> None:
         self.save_model(found.fit, place / "model.json", interrupted=False)
         running.write_history(place, *found.fit.curve[:3])
-        test, keys, model = self.sets.test, self.sets.keys, found.model
-        t = [predictions.labels(model, test.t[:, 0])] if model.classes else test.t.T
-        text = rows_text(
-            [*keys, *test.fields],
-            np.column_stack([*keys.values(), test.x]),
-            dict(zip(test.targets, t, strict=True)),
-            predictions.result_columns(model, found.outputs, found.flags),
-        )
-        write_blocks(place / "test.csv", text)
+        self._write_rows(found, place / "test.csv")
+        if found.other:
+            self._write_rows(found.other, place / f"test-{found.other.values}.csv")
+
+    def _write_rows(self, found: Assessment, file: Path) -> None:
+        test = found.test
+        t = [predictions.true_labels(test)] if test.classes else test.t.T
+        targets = dict(zip(test.targets, t, strict=True))
+        results = predictions.result_columns(found.model, found.outputs, found.flags)
+        write_blocks(file, rows_text(*self.sets.as_read(test), targets, results))
 
     def draw(self, found: Assessment, place: Path, command: str) -> None:
         from fastbp.reporting import table_report
@@ -85,7 +88,8 @@ class TableSteps:
         pngs = style.pngs(table_report.pictures(found))
         for name, png in pngs.items():
             write_bytes(place / name, png)
-        write_text(place / "report.html", table_report.render(found, self.sets, pngs, command))
+        page = table_report.render(found, self.sets, self.giveaways, pngs, command)
+        write_text(place / "report.html", page)
 
     def animate(self, found: Assessment, file: Path) -> None:
         from fastbp.reporting import figures
@@ -99,13 +103,15 @@ class TableSteps:
         names = [column.name for column in model.columns]
         return {
             "task": "classes" if model.classes else "numbers",
-            "rows": self.sets.row_count - len(fit.left_out),
+            "rows": self.sets.row_count,
             "inputs": names,
-            "split": self.sets.method if found.is_held_out else None,
+            "split": found.sets.method if found.is_held_out else None,
             **{f"{name}_loss": loss for name, loss in model.losses.items()},
             **found.measures,
             "importances": dict(zip(names, found.importances.tolist(), strict=True)),
-            "wild_lines": sorted([*fit.left_out, *found.test.places[found.wild_rows].tolist()]),
+            "wild_lines": self.far_off.tolist(),
+            "giveaways": self.giveaways,
+            **({"group": names[c]} if (c := self.sets.individuals) is not None else {}),
             "best_epoch": max(round(fit.curve.best_epoch), fit.curve.best_epoch > 0),
             "status": model.status,
             "networks": fit.networks_trained,
@@ -115,10 +121,13 @@ class TableSteps:
 
     def tell(self, found: Assessment, placed: dict[str, Path]) -> None:
         say(table_telling.heading(found, self.sets))
-        say("\n".join(table_telling.choices(found, self.sets)))
+        say("\n".join(table_telling.choices(found)))
         for title, table, remark in table_telling.printed_tables(found):
             say("\n" + title)
             say_table(*table)
             if remark:
                 say("  " + remark)
-        say("\n" + "\n".join(table_telling.verdict(found)))
+        say("\n" + "\n".join(table_telling.verdict(found, self.giveaways)))
+
+    def last_lines(self, found: Assessment) -> list[str]:
+        return table_telling.both_errors(found)

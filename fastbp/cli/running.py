@@ -25,7 +25,8 @@ from fastbp.training.run import Diverged
 OTHER_SETS = ("training.csv", "validation.csv")
 # An earlier run's files of these names move aside, whichever kind of run wrote them.
 RESULTS = (
-    "model.json", "history.csv", "test.csv", *OTHER_SETS, "report.html", "training.gif",
+    "model.json", "history.csv", "test.csv", *OTHER_SETS, "test-known.csv", "test-new.csv",
+    "report.html", "training.gif",
     "loss.png", "fit.png", "network.png", "search.png", "columns.png", "effects.png",
     "losses.png", "fits.png", "gradients.png", "steps.png",
 )  # fmt: skip
@@ -59,6 +60,9 @@ class Steps(Protocol[Trained, Scored]):
 
     def tell(self, scored: Scored, placed: dict[str, Path]) -> None:
         """Print the results. `placed` says where each file of `write` went."""
+
+    def last_lines(self, scored: Scored) -> list[str]:
+        """What to print after all else."""
 
 
 def carry_out(steps: Steps[Trained, Scored], name: str, arguments: argparse.Namespace) -> None:
@@ -95,6 +99,8 @@ def carry_out(steps: Steps[Trained, Scored], name: str, arguments: argparse.Name
                 model, test = (str(stage.placed[name]) for name in ("model.json", "test.csv"))
                 say(f"Wrote {out}. To repeat the outputs:")
                 say("  " + typed("predict", model, test))
+                for line in steps.last_lines(scored):
+                    say(line)
 
 
 def write_history(

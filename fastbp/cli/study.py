@@ -53,8 +53,6 @@ def main(arguments: argparse.Namespace) -> None:
     network = {name: vars(arguments)[name] for name in NETWORK}
     if names_a_table(arguments):
         sets = table_sets.read(arguments, network)
-        for text in sets.notes:
-            note(text)
         problem = own_network.as_problem(sets, arguments.output, arguments.seed)
     else:
         problem = built_in(arguments)

@@ -5,9 +5,14 @@ import re
 from typing import Any
 
 from fastbp.cli.parsing import list_of
-from fastbp.tables.dialects import SEPARATORS
-from fastbp.tables.notation import MARKS
+from fastbp.tables.numbers import MARKS
+from fastbp.tables.options import SEPARATORS
 
+_READING = ("separator", "decimal", "header", "encoding", "lines", "missing", "dates", "sheet")
+_TRAINING = (
+    "target", "task", "inputs", "ignore", "categorical",
+    "validation", "test", "group", "time", "split",
+)  # fmt: skip
 _DECIMALS = {word: mark for mark, word in MARKS.items()}
 
 
@@ -54,9 +59,17 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--missing",
         action="append",
-        metavar="MARK",
-        help="a further mark for a missing cell, such as -999; may be repeated "
+        metavar="[COLUMN=]MARK",
+        help="a further mark for a gap, in one column or in all, such as age=99; may be repeated "
         "(default: the usual ones, such as NA)",
+    )
+    group.add_argument(
+        "--date",
+        action="append",
+        dest="dates",
+        metavar="COLUMN[=FORMAT]",
+        help="a column of dates, such as when=%%d.%%m.%%y; may be repeated "
+        "(default: found from the cells)",
     )
     group.add_argument(
         "--sheet",
@@ -75,11 +88,45 @@ def _line_range(text: str) -> tuple[int | None, int | None]:
 
 def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments of `read_table`."""
-    names = ("separator", "decimal", "header", "encoding", "lines", "missing", "sheet")
-    return {name: getattr(arguments, name) for name in names}
+    return {name: getattr(arguments, name) for name in _READING}
 
 
-def add_column_options(parser: argparse.ArgumentParser) -> None:
+def add_training_options(parser: argparse.ArgumentParser) -> None:
+    """All that `run` takes for a table."""
+    from fastbp.workflows.fitting.splitting import TEST_SHARE
+
+    group = parser.add_argument_group("a table's held-out rows")
+    group.add_argument(
+        "--validation",
+        metavar="FILE",
+        help="the rows that choices are made on (default: held out from TABLE)",
+    )
+    group.add_argument(
+        "--test",
+        metavar="FILE",
+        help=f"the generalization set (default: {TEST_SHARE:.0%}% of the rows)",
+    )
+    group.add_argument(
+        "--group",
+        metavar="COLUMN",
+        help="keep the rows that share a value in one set "
+        "(default: found by measuring, and both errors are given)",
+    )
+    group.add_argument(
+        "--time",
+        metavar="COLUMN",
+        help="hold out the latest rows by these dates or numbers (default: a column of dates)",
+    )
+    group.add_argument(
+        "--split",
+        choices=["random"],
+        help="hold out rows at random, even equal ones (default: keep related rows together)",
+    )
+    _add_column_options(parser)
+    add_reading_options(parser)
+
+
+def _add_column_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("a table's columns, by name or by number from 1")
     group.add_argument(
         "--target",
@@ -95,16 +142,25 @@ def add_column_options(parser: argparse.ArgumentParser) -> None:
         "--inputs",
         type=list_of(str),
         metavar="A,B,...",
-        help="the columns to predict from (default: all others but names and ids)",
+        help="the columns to predict from (default: all others but names and row numbers)",
+    )
+    group.add_argument(
+        "--ignore",
+        type=list_of(str),
+        action="extend",
+        metavar="A,B,...",
+        help="columns to leave out (default: none)",
     )
     group.add_argument(
         "--categorical",
+        action="extend",
         type=list_of(str),
         metavar="A,B,...",
         help="columns that are categories although they hold numbers (default: none)",
     )
 
 
-def column_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The keyword arguments of `training_rows`."""
-    return {name: getattr(arguments, name) for name in ("target", "inputs", "categorical")}
+def given(arguments: argparse.Namespace) -> list[str]:
+    """Those of the options for a table that the user has given."""
+    names = [name for name in (*_READING, *_TRAINING) if vars(arguments)[name] is not None]
+    return ["--date" if name == "dates" else f"--{name}" for name in names]

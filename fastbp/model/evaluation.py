@@ -16,7 +16,7 @@ from fastbp.base.resources import usable_cores
 from fastbp.base.samples import LARGEST, Floats, column_ranges, require_finite
 from fastbp.engines import edits
 from fastbp.engines.protocol import Data, Engine
-from fastbp.model.columns import input_names
+from fastbp.tables.columns import input_names
 
 if TYPE_CHECKING:
     from fastbp.model.network import Network

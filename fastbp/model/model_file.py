@@ -1,6 +1,6 @@
 """model.json: a network as plain JSON, and back. docs/model-format.md describes it.
 
-Format 1 is format 2 with only the homework's network and fewer keys, so one reader serves both.
+Each format is the next one with fewer keys, so one reader serves them all.
 """
 
 import json
@@ -15,12 +15,13 @@ from fastbp.base import checks, limits
 from fastbp.base.files import StrPath, write_text
 from fastbp.base.samples import Floats, as_floats
 from fastbp.engines.architecture import Architecture, Layer, Weights, named_parts
-from fastbp.model.columns import Column
 from fastbp.model.scaling import Scaling
+from fastbp.tables.columns import Column
+from fastbp.tables.dates import ORDERS, DateStyle
 
 Content = dict[str, Any]  # a JSON object
 
-FORMAT = 2
+FORMAT = 3
 _FORMAT_1_KEYS = (
     "format", "output", *Weights._fields,
     "columns", "target", "ranges", "scaling", "settings", "losses", "status",
@@ -34,8 +35,9 @@ _PLAIN_ENTRIES = {
 
 def write(path: StrPath, content: Content) -> None:
     """Write the format's number and then `content`, with a line for each key."""
-    lines = []
-    for key, value in ({"format": FORMAT} | content).items():
+    columns = [_column_content(each, "parts" in content) for each in content["columns"]]
+    lines, content = [], content | {"columns": columns}
+    for key, value in ({"format": _least_format(content)} | content).items():
         try:
             lines.append(f'  "{key}": {json.dumps(value, allow_nan=False, default=_plain)}')
         except (TypeError, ValueError) as error:
@@ -43,6 +45,22 @@ def write(path: StrPath, content: Content) -> None:
     text = "{\n" + ",\n".join(lines) + "\n}\n"
     limits.require_at_most("bytes in a model file", len(text), limits.MODEL_BYTES)
     write_text(path, text)
+
+
+def _least_format(content: Content) -> int:
+    """Format 2 where that says it all, so that fastbp 0.2.0 opens the file too."""
+    has_more = any(column.keys() & {"has_zone", "is_duration"} for column in content["columns"])
+    return FORMAT if has_more or "for_new" in content or "missing_in" in content["table"] else 2
+
+
+def _column_content(column: Column, is_of_a_table: bool) -> Content:
+    content: Content = {"name": column.name, "categories": column.categories}
+    if is_of_a_table:
+        content["date_order"] = column.dates.order if column.dates else ""
+    if (style := column.dates) and style.has_zone is not None:
+        content |= {"date_format": style.format, "first_year": style.first_year}
+        content["has_zone"] = style.has_zone
+    return content | ({"is_duration": True} if column.is_duration else {})
 
 
 def read(path: StrPath) -> Content:
@@ -149,7 +167,15 @@ def texts(values: list[Any], key: str) -> tuple[str, ...]:
 
 def column(content: Content) -> Column:
     categories = entry(content, "categories", list) if "categories" in content else []
-    return Column(entry(content, "name", str), texts(categories, "categories"))
+    style = None
+    if order := content.get("date_order"):
+        style = DateStyle(checks.one_of("date_order", order, ORDERS))
+    if style and content.get("has_zone") is not None:
+        first_year = checks.whole_number("first_year", entry(content, "first_year"), 1, 9900)
+        written = entry(content, "date_format", str), first_year, entry(content, "has_zone", bool)
+        style = DateStyle(style.order, *written)
+    name, is_duration = entry(content, "name", str), content.get("is_duration") is True
+    return Column(name, texts(categories, "categories"), style, is_duration)
 
 
 def _scaling(content: Content) -> Scaling:

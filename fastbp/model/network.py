@@ -15,8 +15,7 @@ from fastbp.base.samples import Floats, Samples, as_floats, as_samples, as_weigh
 from fastbp.engines.activations import ACTIVATIONS
 from fastbp.engines.architecture import Architecture, Layer, named_parts
 from fastbp.engines.losses import LOSSES
-from fastbp.model import evaluation, frames, model_file
-from fastbp.model.columns import Column, gap_marks, input_names, numbered_columns
+from fastbp.model import evaluation, model_file
 from fastbp.model.scaling import Scaling
 from fastbp.model.targets import (
     Classes,
@@ -25,6 +24,8 @@ from fastbp.model.targets import (
     numbered_targets,
     target_matrix,
 )
+from fastbp.tables import frames
+from fastbp.tables.columns import Column, input_names, numbered_columns, one_hot_inputs
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -223,7 +224,7 @@ class Network(Description):
         """Rows × inputs. Whether they are finite is checked later, while they are in the cache."""
         I = self.architecture.sizes[0]
         if frames.is_frame(x):
-            x = frames.frame_inputs(x, self.columns, gap_marks(self.table))
+            x = one_hot_inputs(frames.matrix(x, self.columns, self.table), self.columns)
             if self.fills_gaps and self.scaling and (gaps := np.isnan(x)).any():
                 rows = f"{gaps.any(axis=1).sum():,} of {len(x):,} rows"
                 warn(f"training means stand in for gaps or unseen categories in {rows}")

@@ -7,8 +7,8 @@ import numpy as np
 
 from fastbp.base import limits
 from fastbp.base.samples import Floats
-from fastbp.model import frames
-from fastbp.model.columns import Column
+from fastbp.tables import frames
+from fastbp.tables.columns import Column
 
 Classes = tuple[Any, ...]  # labels: all of them text, or all whole numbers or truth values
 
@@ -64,7 +64,7 @@ def in_output_order(t: Any, outputs: Sequence[Any]) -> Any:
     are_made_up = names in (numbered_targets(K), tuple(map(str, range(K))))
     if are_made_up and not set(map(str, t.columns)) & set(names):
         return t
-    return frames.frame_inputs(t, [Column(name) for name in names])
+    return frames.matrix(t, [Column(name) for name in names])
 
 
 def target_matrix(t: np.ndarray, output: str, classes: Classes | None, name: str = "t") -> Floats:

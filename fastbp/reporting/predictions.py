@@ -1,9 +1,14 @@
 """A model's answers for some rows, as the columns that `predict` and `run` write beside them."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from fastbp.base.samples import Floats
 from fastbp.model.ensemble.table_model import TableModel
+
+if TYPE_CHECKING:
+    from fastbp.workflows.fitting.rows import Rows
 
 
 def result_columns(
@@ -24,10 +29,15 @@ def result_columns(
 
 
 def labels(model: TableModel, codes: Floats) -> np.ndarray:
-    """The classes at these places, with None for NaN and for a class that the model lacks."""
+    """The classes at these places, with None for NaN."""
     return np.array([*(model.classes or ()), None], object)[
         np.nan_to_num(codes, nan=-1).astype(int)
     ]
+
+
+def true_labels(rows: "Rows") -> np.ndarray:
+    codes = rows.t[:, 0].astype(int)
+    return np.array(rows.labels, object)[np.where(codes >= 0, codes, rows.outputs - 1 - codes)]
 
 
 def _for_each_target(word: str, model: TableModel, values: Floats) -> dict[str, np.ndarray]:

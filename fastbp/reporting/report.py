@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 from PIL import Image
 
-from fastbp.model.columns import input_names
 from fastbp.reporting import departures, figures, film, page, telling, training_loss
 from fastbp.reporting.figures.style import Picture, as_png
 from fastbp.reporting.verdict import verdict
+from fastbp.tables.columns import input_names
 from fastbp.training.replay import twin_follows
 from fastbp.training.run import Run
 from fastbp.training.searching import Search

@@ -1,14 +1,14 @@
 """report.html for a table, and the pictures in it."""
 
-from fastbp.model.columns import input_names
-from fastbp.reporting import figures, page, predictions, table_telling
+from fastbp.reporting import figures, page, predictions, table_columns, table_telling
 from fastbp.reporting.figures import columns, style, table_fit
 from fastbp.reporting.telling import weight_tables
+from fastbp.tables.columns import input_names
 from fastbp.workflows.fitting import effects
 from fastbp.workflows.fitting.assessment import Assessment
 from fastbp.workflows.fitting.sets import TableSets
 
-MOST_LISTED_WEIGHTS, EXAMPLES = 2000, 10
+MOST_LISTED_WEIGHTS, MOST_LISTED_COLUMNS, EXAMPLES = 2000, 200, 10
 NEGLIGIBLE = 0.05  # of the importance of the column that matters most
 
 
@@ -16,12 +16,8 @@ def pictures(found: Assessment) -> dict[str, style.Picture]:
     fit, model, test = found.fit, found.model, found.test
     rows = f"{table_telling.set_name(found)} rows"
     if model.classes:
-        true = predictions.labels(model, test.t[:, 0])
-        true[test.t[:, 0] < 0] = "(unseen)"
-        title = rows.capitalize()
-        drawn = {
-            "fit.png": figures.confusion(true, model.labels_of(found.outputs), model.classes, title)
-        }
+        true, likeliest = predictions.true_labels(test), model.labels_of(found.outputs)
+        drawn = {"fit.png": figures.confusion(true, likeliest, test.labels, rows.capitalize())}
     else:
         drawn = {"fit.png": table_fit.against_truth(model.targets, test.t, found.outputs, rows)}
 
@@ -39,7 +35,9 @@ def pictures(found: Assessment) -> dict[str, style.Picture]:
     return drawn
 
 
-def render(found: Assessment, sets: TableSets, pngs: dict[str, bytes], command: str) -> str:
+def render(
+    found: Assessment, sets: TableSets, giveaways: list[str], pngs: dict[str, bytes], command: str
+) -> str:
     fit, network, weights = found.fit, found.fit.network, []
     if network and len(network.theta) <= MOST_LISTED_WEIGHTS:
         weights = weight_tables(network.architecture, network.theta, input_names(network.columns))
@@ -50,13 +48,14 @@ def render(found: Assessment, sets: TableSets, pngs: dict[str, bytes], command: 
         are_classes=bool(found.model.classes),
         rows=f"{table_telling.set_name(found)} rows",
         is_held_out=found.is_held_out,
-        verdict=table_telling.verdict(found),
-        choices=table_telling.choices(found, sets),
+        verdict=[*table_telling.both_errors(found), *table_telling.verdict(found, giveaways)],
+        choices=table_telling.choices(found),
         error_title=table_telling.error_title(found),
         errors=table_telling.errors(found),
         examples=table_telling.examples(found, EXAMPLES),
         kinds=table_telling.kinds(fit) if fit.tried else None,
         weights=weights,
-        notes=[*sets.notes, *([table_telling.left_out(fit)] if fit.left_out else [])],
+        notes=sets.notes,
+        columns=table_columns.in_brief(sets.columns, MOST_LISTED_COLUMNS),
         command=command,
     )

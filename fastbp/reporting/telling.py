@@ -8,8 +8,8 @@ import numpy as np
 from fastbp.base.phrases import counted
 from fastbp.base.samples import Floats
 from fastbp.engines.architecture import Architecture
-from fastbp.model.columns import input_names
 from fastbp.reporting.wording import SYMBOLS, network_words, setting_words
+from fastbp.tables.columns import input_names
 from fastbp.training.run import Run
 from fastbp.workflows.comparing import Comparison
 from fastbp.workflows.outcome import Outcome

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fastbp.base.samples import Floats
-from fastbp.model.columns import input_names
 from fastbp.reporting.telling import Table
+from fastbp.tables.columns import input_names
 from fastbp.workflows.outcome import Outcome
 
 

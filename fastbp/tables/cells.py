@@ -1,122 +1,177 @@
-"""One column of cells, held and converted by Arrow."""
+"""One column's cells as their source gives them, with the type that it declares for them."""
 
-from collections.abc import Callable, Sequence
+import datetime
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from enum import Enum, auto
 from functools import cached_property
+from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fastbp.base.samples import Floats
-from fastbp.tables.lines import spread
-from fastbp.tables.notation import PLACEHOLDER
+from fastbp.base.samples import Floats, spread_out
+from fastbp.tables import dates
 
 SAMPLE = 300  # a column is judged from this many cells, spread over its length
-# Arrow reads only decimal points. A point that must not count as one becomes a comma, and so fails.
-_TO_POINTS = {",": bytes.maketrans(b",.", b".,"), None: bytes.maketrans(b".", b",")}
+
+Distinct = tuple[list[str], NDArray[np.integer]]  # different texts, and each row's index into them
+
+
+class Declared(Enum):
+    NOTHING = auto()  # as in a text file
+    NUMBERS = auto()
+    DATES = auto()
+    DURATIONS = auto()
+    TEXT = auto()
+    CATEGORIES = auto()
+    NESTED = auto()  # lists, records or bytes, of which no model can make anything
 
 
 class Cells:
-    """A column's text, without the spaces round each cell.
+    """Cells of text, without the spaces round them. A gap that the source declares is ""."""
 
-    A large table's plain numbers are converted as the file is split. They are then in `values`,
-    with NaN for gaps, and the text is fetched only if something asks for it.
-    """
+    values: Floats | None = None  # of stored numbers, dates and durations, with NaN for gaps
+    has_zone = False
+    na_is_a_name = False  # as it is where the source has another way to write a gap
 
-    def __init__(self, fetch: Callable[[], pa.ChunkedArray], values: Floats | None = None) -> None:
-        self._fetch, self.values = fetch, values
-
-    @classmethod
-    def of(cls, chunks: list[pa.Array]) -> "Cells":
-        return cls(lambda: pa.chunked_array(chunks, pa.string()))
+    def __init__(self, distinct: Distinct, declared: Declared) -> None:
+        self.distinct, self.declared = distinct, declared
+        self.na_is_a_name = declared is Declared.TEXT
 
     @cached_property
-    def text(self) -> pa.ChunkedArray:
-        return self._fetch()
+    def distinct(self) -> Distinct:
+        raise NotImplementedError
 
-    def __getitem__(self, row: int) -> str:
-        return self.text[row].as_py()
+    def __len__(self) -> int:
+        return len(self.distinct[1])
 
-    def texts(self, rows: slice) -> list[str]:
-        return self.text[rows].to_pylist()
-
-    def where(self, keep: NDArray[np.bool_]) -> "Cells":
-        """The text of these rows."""
-        bits = pa.py_buffer(np.packbits(keep, bitorder="little"))
-        mask = pa.Array.from_buffers(pa.bool_(), len(keep), [None, bits])
-        return Cells(lambda: self.text.filter(mask))
+    def texts(self, rows: Any) -> list[str]:
+        """Those of a slice, or of an array of row numbers."""
+        texts, codes = self.distinct
+        return [texts[code] for code in codes[rows].tolist()]
 
     @property
     def empty(self) -> NDArray[np.bool_]:
-        if self.values is not None:
-            return np.isnan(self.values)
-        return to_numpy(pc.binary_length(self.text), np.int32) == 0
+        texts, codes = self.distinct
+        return np.array([not text for text in texts], bool)[codes]
 
     @cached_property
     def sample(self) -> list[str]:
-        """Cells that are not empty, in the file's order."""
-        if len(self.text) <= SAMPLE:
-            return list(filter(None, self.text.to_pylist()))
-        rows: list[int] = spread(np.flatnonzero(~self.empty), SAMPLE)
-        return [self[row] for row in rows]
+        """Cells that are not empty, in the table's order."""
+        return self._filled_sample()
+
+    def _filled_sample(self) -> list[str]:
+        filled = np.flatnonzero(~self.empty)
+        return self.texts(filled[spread_out(len(filled), SAMPLE)])
+
+    def floats(self, decimal: str | None, marks: Sequence[str]) -> Floats | None:
+        """A quick way to the values, if there is one and every cell is a plain number or a gap."""
+        return None
+
+
+class StoredCells(Cells):
+    """Numbers, dates or durations. They become text only to serve as labels, or to be shown."""
+
+    values: Floats
+
+    def __init__(
+        self, stored: np.ndarray, gaps: np.ndarray | None = None, has_zone: bool = False
+    ) -> None:
+        """`gaps` are for whole numbers, which have no NaN, and may be too long for a float."""
+        kinds = {"M": Declared.DATES, "m": Declared.DURATIONS}
+        self.declared, self.has_zone = kinds.get(stored.dtype.kind, Declared.NUMBERS), has_zone
+        values = dates.from_numpy(stored) if stored.dtype.kind in kinds else stored
+        self.values = values.astype(float, copy=False)
+        if gaps is not None:
+            self.values = np.where(gaps, np.nan, self.values)
+        self._exact = stored if stored.dtype.kind in "iu" else self.values
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def empty(self) -> NDArray[np.bool_]:
+        return np.isnan(self.values)
 
     @cached_property
-    def distinct(self) -> tuple[list[str], NDArray[np.int32]]:
-        """The different texts in the order of their first use, and each row's index into them."""
-        chunks = pc.dictionary_encode(self.text).chunks
-        codes = to_numpy(pa.chunked_array([chunk.indices for chunk in chunks]), np.int32)
-        return chunks[-1].dictionary.to_pylist(), codes
+    def distinct(self) -> Distinct:
+        different, codes = np.unique(self._exact[~self.empty], return_inverse=True)
+        all_codes = np.full(len(self), len(different))
+        all_codes[~self.empty] = codes
+        return [*map(self._text, different.tolist()), *[""] * int(self.empty.any())], all_codes
 
-    def floats(self, decimal: str | None, missing: Sequence[str]) -> Floats | None:
-        if self.values is not None:
-            return self.values
-        # A word in the first rows spares the search through all the others.
-        if floats_of(self.text[:SAMPLE], decimal, missing) is None:
-            return None
-        return floats_of(self.text, decimal, missing)
+    def texts(self, rows: Any) -> list[str]:
+        pairs = zip(self._exact[rows].tolist(), np.isnan(self.values[rows]).tolist(), strict=True)
+        return ["" if is_gap else self._text(value) for value, is_gap in pairs]
 
+    def floats(self, decimal: str | None, marks: Sequence[str]) -> Floats | None:
+        return self.values if self.declared is Declared.NUMBERS else None
 
-def floats_of(text: pa.ChunkedArray, decimal: str | None, missing: Sequence[str]) -> Floats | None:
-    """Correctly rounded values, or None unless every cell is a plain number or a gap.
-
-    With no `decimal` mark, only whole numbers are plain.
-    """
-    if (values := _converted(text, decimal)) is None:
-        gaps = pc.match_substring_regex(text, PLACEHOLDER)
-        gaps = pc.or_(gaps, pc.is_in(text, value_set=strings(missing)))
-        values = _converted(pc.if_else(gaps, strings(["nan"])[0], text), decimal)
-    return None if values is None or np.isinf(values).any() else values
+    def _text(self, value: float) -> str:
+        if self.declared is Declared.DATES:
+            return dates.DateStyle(has_zone=self.has_zone).shown(value)
+        return dates.duration_text(value) if self.declared is Declared.DURATIONS else text_of(value)
 
 
-def _converted(text: pa.ChunkedArray, decimal: str | None) -> Floats | None:
-    chunks = []
-    for chunk in text.chunks:
-        if decimal != ".":
-            valid, offsets, characters = chunk.buffers()
-            characters = pa.py_buffer(characters.to_pybytes().translate(_TO_POINTS[decimal]))
-            buffers = [valid, offsets, characters]
-            chunk = pa.Array.from_buffers(pa.string(), len(chunk), buffers, offset=chunk.offset)
-        try:
-            chunks.append(chunk.cast(pa.float64()))
-        except pa.ArrowInvalid:
-            return None
-    return to_numpy(pa.chunked_array(chunks), np.float64)
+def of_texts(texts: Iterable[str], declared: Declared = Declared.NOTHING) -> Cells:
+    places: dict[str, int] = {}
+    codes = [places.setdefault(text.strip(), len(places)) for text in texts]
+    return Cells((list(places), np.array(codes, int)), declared)
 
 
-# pa.array and Arrow's to_numpy import pandas wherever it is installed, which would double the
-# start-up time. So arrays cross between NumPy and Arrow as bare buffers.
-
-
-def to_numpy(array: pa.ChunkedArray, dtype: type) -> NDArray:
-    """A copy of an array that has no nulls."""
-    return np.concatenate(
-        [np.frombuffer(c.buffers()[1], dtype)[c.offset : c.offset + len(c)] for c in array.chunks]
+def of_array(array: np.ndarray, strings: Declared = Declared.TEXT) -> Cells:
+    """`strings` is what a column of nothing but strings counts as."""
+    if array.dtype.kind == "c":
+        raise ValueError("Complex data not supported")  # the words that scikit-learn looks for
+    return (
+        StoredCells(array) if array.dtype.kind in "iufMm" else of_objects(array.tolist(), strings)
     )
 
 
-def strings(texts: Sequence[str]) -> pa.Array:
-    encoded = list(map(str.encode, texts))
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
-    return pa.Array.from_buffers(pa.string(), len(texts), buffers)
+def of_objects(objects: Sequence[Any], strings: Declared = Declared.TEXT) -> Cells:
+    """Python's values declare a type if all of them have it. A mixture is read as text is."""
+    objects = [None if _is_gap(value) else value for value in objects]
+    types = set(map(type, objects)) - {type(None)}
+
+    def all_are(*wanted: type) -> bool:
+        return all(issubclass(each, wanted) for each in types)
+
+    if types and all_are(bool, np.bool_):
+        return of_texts(map(text_of, objects), Declared.CATEGORIES)
+    if all_are(Real, Decimal):
+        exact = np.array([value or 0 for value in objects]) if all_are(Integral) else None
+        if exact is not None and exact.dtype.kind in "iu":
+            return StoredCells(exact, np.array([value is None for value in objects], bool))
+        return StoredCells(np.array(objects, float))
+    if all_are(datetime.timedelta, np.timedelta64):
+        return StoredCells(np.array(objects, "timedelta64[us]"))
+    if all_are(datetime.date, np.datetime64):
+        zones = {getattr(value, "tzinfo", None) is not None for value in objects if value}
+        if zones == {True}:
+            objects = [v and v.astimezone(datetime.UTC).replace(tzinfo=None) for v in objects]
+        if len(zones) < 2:
+            return StoredCells(np.array(objects, "datetime64[us]"), has_zone=zones == {True})
+    nested = (dict, list, set, tuple, bytes, np.ndarray)
+    if all_are(*nested):
+        return of_texts([""] * len(objects), Declared.NESTED)
+    if any(issubclass(each, nested) for each in types):
+        odd = next(value for value in objects if isinstance(value, nested))
+        raise TypeError(
+            f"each cell of the x argument must be a string, a date or a number, not {odd!r}"
+        )
+    return of_texts(map(text_of, objects), strings if all_are(str) else Declared.NOTHING)
+
+
+def text_of(value: Any) -> str:
+    """As a CSV file would have it. pandas makes 3.0 of a 3 that stands beside a gap."""
+    if isinstance(value, float):
+        return repr(float(value) + 0.0).removesuffix(".0")
+    return "" if value is None else str(value)
+
+
+def _is_gap(value: Any) -> bool:
+    if type(value) is str:
+        return not value
+    return value is None or str(value) in ("nan", "NaN", "NaT", "<NA>")

@@ -1,18 +1,116 @@
-"""A column's cells as numbers, under the one decimal mark that the evidence leaves."""
+"""What a cell of text says, and a column's cells as numbers under one decimal mark."""
 
 import math
+import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
 
-import numpy as np
-
+from fastbp.base.errors import Answer, Question
 from fastbp.base.phrases import quoted
-from fastbp.base.samples import Floats
-from fastbp.tables.notation import MARKS, Look, Missing, look_of, proven_marks, readings, symbol_of
+from fastbp.tables import dates
 
-if TYPE_CHECKING:
-    from fastbp.tables.cells import Cells
+# These stand for a gap in any column.
+MISSING = ("", "?", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "NaT")
+# These stand for a gap only among numbers and dates, since "None" and "-" are categories in real
+# tables. Arrow runs this pattern too, so it keeps to the syntax that both engines have.
+PLACEHOLDER = (
+    r"(?i)^(?:[-–—−.…*?:_/#' ]*|n[./]?a\.?|[-+]?nan|nat|<na>|null|none|nil|missing|\\n"
+    r"|#(?:n/a|nv|div/0!|value!|num!|ref!|name\?|null!))$"
+)
+MARKS = {".": "point", ",": "comma"}
+
+_PLACEHOLDER = re.compile(PLACEHOLDER)
+_EXPONENT = r"([eE][+-]?\d+|[dD][+-]\d+)?"  # Fortran writes a D
+_PLAIN = {
+    ".": re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)" + _EXPONENT),
+    ",": re.compile(r"[+-]?(\d+(,\d+)?|,\d+)" + _EXPONENT),
+}
+_WITH_THOUSANDS = {
+    ".": re.compile(r"[+-]?[1-9]\d{0,2}([, \u00a0\u202f'’]\d{3})+(\.\d+)?"),
+    ",": re.compile(r"[+-]?[1-9]\d{0,2}([. \u00a0\u202f'’]\d{3})+(,\d+)?"),
+}
+_TO_ASCII = str.maketrans("−–－＋．，％", "---+.,%")  # typographic and full-width signs
+_SYMBOL = re.compile(r"\s*([%$€£¥₹])\s*")
+_BOUND = re.compile(r"([<>]=?|[≤≥~])\s*-?[\d.,]+([eE][+-]?\d+)?|[+-]?(inf|infinity|∞)", re.I)
+_AMOUNT = re.compile(r"\(?-?\d+([.,]\d+){0,2}(\)|-|\*+|\s?[°µ]?[^\W\d]{1,5}(/[^\W\d]+)?\d?|°)")
+
+
+class Look(Enum):
+    GAP = auto()
+    NUMBER = auto()
+    BOUND = auto()  # `<0.5` or `inf`: it belongs among numbers, but has no value to train on
+    AMOUNT = auto()  # `12 kg`
+    DATE = auto()  # or a time, or a duration
+    WORD = auto()
+
+
+def look_of(cell: str) -> Look:
+    if is_number(cell):
+        return Look.NUMBER
+    if is_placeholder(cell):
+        return Look.GAP
+    if _BOUND.fullmatch(cell):
+        return Look.BOUND
+    if dates.looks_like_a_date(cell) or (":" in cell and dates.duration_days(cell) is not None):
+        return Look.DATE
+    return Look.AMOUNT if _AMOUNT.fullmatch(cell) else Look.WORD
+
+
+def is_placeholder(cell: str) -> bool:
+    return bool(_PLACEHOLDER.match(cell))
+
+
+def is_bare_number(cell: str) -> bool:
+    """Whether any program would read it as a number."""
+    return bool(_PLAIN["."].fullmatch(cell))
+
+
+def is_number(cell: str) -> bool:
+    return is_bare_number(cell) or bool(readings(cell))
+
+
+def symbol_of(cell: str) -> str:
+    """The percent or currency sign that a number is written with, if any."""
+    found = _SYMBOL.search(cell)
+    return found[1] if found else ""
+
+
+def readings(cell: str) -> dict[str, float]:
+    """The cell's value under each decimal mark that makes it a number. 10% is 0.1."""
+    cell = cell.strip().translate(_TO_ASCII)
+    if symbol := symbol_of(cell):
+        if symbol != "%" and cell.lstrip(symbol + " ").startswith("(") and cell.endswith(")"):
+            cell = cell[:-1].replace("(", "-", 1)  # as accountants write a debt
+        before, _, after = _SYMBOL.split(cell, maxsplit=1)
+        if before.strip("+-") and after:
+            return {}
+        cell = before + after
+    found = {}
+    for mark in MARKS:
+        if _PLAIN[mark].fullmatch(cell):
+            digits = cell.replace(mark, ".").lower().replace("d", "e")
+        elif _WITH_THOUSANDS[mark].fullmatch(cell):
+            digits = re.sub(rf"[^-\d{mark}]", "", cell).replace(mark, ".")
+        else:
+            continue
+        if symbol == "%":  # moving the point in the text keeps the rounding correct
+            mantissa, _, exponent = digits.partition("e")
+            digits = f"{mantissa}e{int(exponent or 0) - 2}"
+        found[mark] = float(digits)
+    return found
+
+
+def proven_marks(cells: Iterable[str]) -> list[str]:
+    """The mark of each cell that is a number under only one. 1,5 is; 15 and 1,500 are not."""
+    marked = (cell for cell in cells if "." in cell or "," in cell)
+    return [next(iter(found)) for found in map(readings, marked) if len(found) == 1]
+
+
+def values_of(marks: Iterable[str]) -> list[float]:
+    """Of those marks for a gap that are numbers. So `-999` also stands for `-999.00`."""
+    return [next(iter(found.values())) for found in map(readings, marks) if found]
 
 
 class Notation(NamedTuple):
@@ -32,6 +130,8 @@ class Notation(NamedTuple):
             other = "," if decimal == "." else "."
             shown = decimal in proven_marks(cell for cell in cells if other in cell)
             return Notation(decimal, shown or (self.thousands and decimal == self.decimal))
+        if not self.decimal and any("$" in cell or "£" in cell for cell in cells):
+            return Notation(".", thousands=True)
         if self.decimal or not self.point_is_usual or not any("." in cell for cell in cells):
             return self
         # In a column such as 950, 1.200, 1.480, the point may well stand between thousands.
@@ -49,65 +149,9 @@ class Notation(NamedTuple):
             )
         ambiguous = len(set(found.values())) > 1
         if ambiguous and not (self.decimal and (self.thousands or self.decimal in cell)):
-            raise ValueError(
-                f"{quoted(cell)} is ambiguous: pass --decimal point if it is {found['.']:g}, "
-                f"or --decimal comma if it is {found[',']:g}"
-            )
+            answers = (Answer(["--decimal", MARKS[m]], f"if it is {found[m]:g}") for m in MARKS)
+            raise Question(f"{quoted(cell)} is ambiguous.", *answers)
         value = found[self.decimal or min(found)]
         if not math.isfinite(value):
             raise ValueError(f"{quoted(cell)} is too large a number")
         return value
-
-
-class Numbers(NamedTuple):
-    values: Floats  # NaN in the gaps
-    notation: Notation
-    symbol: str = ""  # the percent or currency sign that they are written with
-    has_groups: bool = False  # whether a point or a comma stands between thousands in them
-
-
-def plain_numbers(cells: "Cells", notation: Notation, missing: Missing) -> Numbers | None:
-    """The quick way, for a column that holds nothing but plain numbers and gaps."""
-    values = cells.floats(notation.decimal, missing.marks)
-    if values is None and (own := notation.fitted_to(cells.sample)).decimal != notation.decimal:
-        notation, values = own, cells.floats(own.decimal, missing.marks)
-    return None if values is None else Numbers(_without(values, missing), notation)
-
-
-def any_numbers(
-    cells: "Cells", notation: Notation, missing: Missing, locate: Callable[[int], str]
-) -> Numbers:
-    """Numbers in any notation, or an error for the first faulty cell. `locate` names its row."""
-    texts, codes = cells.distinct
-    filled = {
-        code: text
-        for code, text in enumerate(texts)
-        if text not in missing.marks and look_of(text) is not Look.GAP
-    }
-    notation = notation.fitted_to(list(filled.values()))
-    symbol = next(filter(None, map(symbol_of, filled.values())), "")
-    values = np.full(len(texts), np.nan)
-    for code, text in filled.items():
-        try:
-            values[code] = value = notation.read(text)
-            is_harmless = not symbol_of(text) and (symbol != "%" or value in (0, *missing.values))
-            if symbol_of(text) != symbol and not is_harmless:
-                raise ValueError(f"{quoted(text)} stands among numbers written with {symbol}")
-        except ValueError as error:
-            remedy = "" if readings(text) else _remedy(list(filled.values()))
-            raise ValueError(f"{locate(int(np.argmax(codes == code)))}: {error}{remedy}") from None
-    other_mark = "." if notation.decimal == "," else ","
-    has_groups = any(other_mark in text for text in filled.values())
-    return Numbers(_without(values, missing)[codes], notation, symbol, has_groups)
-
-
-def _without(values: Floats, missing: Missing) -> Floats:
-    return np.where(np.isin(values, missing.values), np.nan, values) if missing.values else values
-
-
-def _remedy(texts: list[str]) -> str:
-    words = [text for text in texts[:10_000] if not readings(text)] or [texts[-1]]
-    if len(words) > 5 or look_of(words[0]) is Look.AMOUNT and len(words) == len(texts):
-        return "; write bare numbers, or leave the column out of --inputs"
-    options = " ".join(f'--missing="{word[:60]}"' for word in words)
-    return f"; if that marks a gap, pass {options} (see also --categorical and --lines)"

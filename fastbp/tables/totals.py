@@ -3,15 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastbp.base.samples import Floats
-from fastbp.tables.lines import Row
-from fastbp.tables.table import Table
+from fastbp.tables.cells import Cells
 
-TOTAL = re.compile(
+if TYPE_CHECKING:
+    from fastbp.tables.grid import Row
+
+_TOTAL = re.compile(
     r"(grand |sub-?)?(totals?|totale|totaal|sum|summe|suma|somme|(ins)?gesamt|合计|合計|итого"
     r"|mean|average|avg|median|mittelwert|durchschnitt|moyenne|promedio|variance"
     r"|std|(st|std|standard)\.? ?(dev|deviation|err|error))\.?( ?\(.*\)| \d{4})? ?:?",
@@ -21,76 +25,55 @@ TOTAL = re.compile(
 _STATISTIC = re.compile(r"(min|max|minimum|maximum|count|n|sd|se|sem|range)\.?:?", re.IGNORECASE)
 _MENTIONS_TOTAL = re.compile(r"total|\bsum|\ball\b|gesamt|ergebnis", re.IGNORECASE)
 TOLERANCE = 2e-3  # a total may be that of unrounded numbers
-CHANCE = 1e-3  # that a row of data lies as near all the means as a row that is taken for them
 
 
-def summary_rows(rows: list[Row], all_rows: list[Row]) -> list[Row]:
-    """Those that are labelled as a total or a statistic. A label that recurs is a category."""
-    labels = {row: next(cell for cell in row.cells if cell) for row in rows}
-    found = [row for row in rows if TOTAL.fullmatch(labels[row])]
-    statistics = [row for row in rows if _STATISTIC.fullmatch(labels[row])]
+def is_label(cell: str) -> bool:
+    return bool(_TOTAL.fullmatch(cell))
+
+
+def labelled(ends: Sequence["Row"], sample: Sequence["Row"]) -> set[int]:
+    """The lines at a table's ends that are labelled as a total. A label that recurs is data."""
+    labels = {row.line: next(filter(None, row.cells), "") for row in ends}
+    found = {line for line, label in labels.items() if is_label(label)}
+    statistics = {line for line, label in labels.items() if _STATISTIC.fullmatch(label)}
     if found or len(statistics) > 1:
-        found += statistics
-    uses = Counter(cell for row in all_rows for cell in set(row.cells)) if found else Counter()
-    in_header = set(all_rows[0].cells)
-    return [row for row in found if uses[labels[row]] - (labels[row] in in_header) <= 1]
+        found |= statistics
+    rows = {row.line: row for row in [*sample, *ends]}.values() if found else ()
+    uses = Counter(cell for row in rows for cell in set(row.cells))
+    return {line for line in found if uses[labels[line]] == 1}
 
 
-def total_rows(table: Table, inputs: Sequence[Floats], t: Floats) -> NDArray[np.bool_]:
-    """The rows whose numbers show them to be totals, subtotals or means."""
-    found = np.zeros(len(t), bool)
-    found[_grand_total_rows(table, [*inputs, t])] = True
-    found[-1] |= _ends_with_means([*inputs, t])
-    for cells in table.cells:
-        if cells.values is None and _MENTIONS_TOTAL.search(" ".join(cells.sample)):
-            texts, codes = cells.distinct
-            labelled = np.array([bool(_MENTIONS_TOTAL.search(text)) for text in texts])[codes]
-            found[_subtotal_rows(t, labelled)] = True
+def proven(amounts: Sequence[Floats], texts: Sequence[Cells]) -> NDArray[np.bool_]:
+    """The rows that are the sums of others. One sum may agree by chance, so it takes two signs.
+
+    Those are a label and the last of `amounts`, or two amounts in the first or the last row.
+    """
+    found = np.zeros(len(amounts[0]), bool)
+    for row in (0, len(found) - 1) if len(found) > 4 else ():
+        found[row] = sum(_is_sum_of_the_others(values, row) for values in amounts) > 1
+    for cells in texts:
+        ends = cells.texts(slice(1)) + cells.texts(slice(len(found) - 1, None))
+        if _MENTIONS_TOTAL.search(" ".join(cells.sample + ends)):
+            labels, codes = cells.distinct
+            has_label = np.array([bool(_MENTIONS_TOTAL.search(label)) for label in labels])[codes]
+            for values in (amounts[0], amounts[-1]):
+                found[_subtotal_rows(values, has_label)] = True
     return found
 
 
-def _subtotal_rows(t: Floats, labelled: NDArray[np.bool_]) -> list[int]:
-    """The labelled rows whose target is the sum of the unlabelled rows before or after them."""
-    edges = [-1, *np.flatnonzero(labelled).tolist(), len(t)]
-    groups = [t[start + 1 : end] for start, end in zip(edges, edges[1:], strict=False)]
+def _subtotal_rows(values: Floats, has_label: NDArray[np.bool_]) -> list[int]:
+    """The labelled rows that are the sum of those before them, of those after them, or of all."""
+    edges = [-1, *np.flatnonzero(has_label).tolist(), len(values)]
+    groups = [values[start + 1 : end] for start, end in pairwise(edges)]
     sums = [np.nansum(group) if len(group) > 1 else np.nan for group in groups]
-    everything = np.nansum(t[~labelled])
+    everything = np.nansum(values[~has_label]) if len(values) > 2 else np.nan
     found = [
         row
         for k, row in enumerate(edges[1:-1])
-        if t[row] and any(_agree(t[row], total) for total in (sums[k], sums[k + 1], everything))
+        if values[row]
+        and any(_agree(values[row], total) for total in (*sums[k : k + 2], everything))
     ]
-    return found if 2 * len(found) > len(edges) - 2 else []  # a few may agree by chance
-
-
-def _grand_total_rows(table: Table, columns: list[Floats]) -> list[int]:
-    """The first or the last row, if it has the sum of all the others.
-
-    One large row can match a sum by chance, so that takes two columns, or a label such as `All`.
-    """
-    for row in (0, len(table) - 1) if len(table) > 4 else ():
-        sums = sum(_is_sum_of_the_others(values, row) for values in columns)
-        labels = (cells[row] for cells in table.cells if cells.values is None)
-        if sums > 1 or (sums and any(map(_MENTIONS_TOTAL.search, labels))):
-            return [row]
-    return []
-
-
-def _ends_with_means(columns: list[Floats]) -> bool:
-    """Whether each number in the last row is the mean of those above it, to its last digit."""
-    chance = 1.0
-    for values in columns:
-        last, others = float(values[-1]), values[:-1][~np.isnan(values[:-1])]
-        if np.isnan(last) or len(others) < 4:
-            continue
-        step = 10.0 ** -next((digits for digits in range(9) if round(last, digits) == last), 9)
-        with np.errstate(all="ignore"):
-            if not abs(last - others.mean()) <= 0.501 * step + 1e-12 * abs(last):
-                return False
-            # Where values crowd round their mean, or repeat it, the rows above show that.
-            near = np.mean(np.abs(others - last) <= step / 2)
-            chance *= min(1.0, max(near, step / (2.5 * others.std())))
-    return chance < CHANCE
+    return found if 2 * len(found) > len(edges) - 2 else []
 
 
 def _is_sum_of_the_others(values: Floats, row: int) -> bool:

@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 from fastbp.base.blockwise import blocks
 from fastbp.base.files import StrPath, replacing
 from fastbp.base.samples import Floats
-from fastbp.model.columns import INVISIBLE, Column, folded, input_spans, tidied
-from fastbp.model.ensemble.fields import Field, as_fields
-from fastbp.tables.inputs import Rows
-from fastbp.tables.notation import MISSING, is_number
-from fastbp.tables.totals import TOTAL
+from fastbp.tables import totals
+from fastbp.tables.columns import INVISIBLE, Column, folded, input_spans, tidied
+from fastbp.tables.dataset import Dataset
+from fastbp.tables.numbers import MISSING, is_number
 
 BLOCK = 10_000  # rows that are turned into text at a time
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
@@ -55,33 +54,33 @@ def write_results(
             ]
         )
     targets = {} if t is None else {target: t}
-    write_blocks(path, rows_text(as_fields(columns), cells, targets, {"output": y}, [target]))
+    write_blocks(path, rows_text(columns, cells, targets, {"output": y}, [target]))
 
 
 def rows_text(
-    fields: Sequence[Field], x: Floats, targets: Results, results: Results,
+    columns: Sequence[Column], x: Floats, targets: Results, results: Results,
     reserved: Sequence[str] = (),
 ) -> Iterator[str]:  # fmt: skip
     """Rows and their results as CSV, in blocks of lines. No result takes a `reserved` name."""
-    names = [*(field.name for field in fields), *targets]
+    names = [*(column.name for column in columns), *targets]
     header = [*_escaped_apart(names), *_unused_names(results, [*names, *reserved])]
     yield _lines([map(_cell, header)])
     added = [*targets.values(), *results.values()]
     for rows in blocks(len(x), BLOCK):
-        cells = [*map(_decoded, fields, x[rows].T), *(_values(values[rows]) for values in added)]
+        cells = [*map(_decoded, columns, x[rows].T), *(_values(values[rows]) for values in added)]
         yield _lines(zip(*cells, strict=True))
 
 
-def table_text(rows: Rows, results: Results) -> Iterator[str]:
+def table_text(data: Dataset, results: Results) -> Iterator[str]:
     """Every column of a table and its rows' results as CSV, in blocks of whole lines.
 
     Cells stay as they were written, except that the model's numbers get decimal points.
     """
-    table = rows.table
+    table = data.table
     header = table.header or table.names
-    added = _unused_names(results, [*table.names, *rows.targets])
+    added = _unused_names(results, [*table.names, *data.targets])
     yield _lines([[name and _cell(name) for name in [*header, *added]]])
-    rewritten = {k for k in rows.numeric if table.numbers(k).notation.decimal == ","}
+    rewritten = {k for k in data.numeric if table.numbers(k).notation.decimal == ","}
     for block in blocks(len(table), BLOCK):
         cells = [
             _values(table.numbers(k).values[block])
@@ -109,13 +108,13 @@ def _unused_names(wanted: Iterable[str], names: Sequence[str]) -> list[str]:
     return found
 
 
-def _decoded(field: Field, values: Floats) -> Iterable[str]:
-    if field.date_order:
-        return map(field.shown, values.tolist())
-    if not field.categories:
+def _decoded(column: Column, values: Floats) -> Iterable[str]:
+    if column.dates or column.is_duration:
+        return (_quoted(column.shown(value)) for value in values.tolist())
+    if not column.categories:
         return _values(values)
     codes, places = np.unique(np.nan_to_num(values, nan=-1).astype(int), return_inverse=True)
-    escapes = _escaped_apart(field.categories, codes[codes >= 0].tolist())
+    escapes = _escaped_apart(column.categories, codes[codes >= 0].tolist())
     texts = [""] * int(codes[0] < 0) + [*map(_cell, escapes)]
     return map(texts.__getitem__, places.tolist())
 
@@ -154,7 +153,7 @@ def escaped(text: str) -> str:
     """Harmless text that we will not take for a number, a gap, a comment or a row of totals."""
     safe = _harmless(text)
     bare = safe.strip()
-    is_mistakable = bare in MISSING or is_number(bare) or TOTAL.fullmatch(bare) or bare[0] == "#"
+    is_mistakable = bare in MISSING or is_number(bare) or totals.is_label(bare) or bare[0] == "#"
     return "'" + safe if is_mistakable else safe
 
 

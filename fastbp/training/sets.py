@@ -9,8 +9,6 @@ from numpy.typing import ArrayLike
 
 from fastbp.base.randomness import Mask, held_out_rows
 from fastbp.base.samples import Floats, Samples, as_samples, as_weights
-from fastbp.model import frames
-from fastbp.model.columns import Column, input_names, numbered_columns
 from fastbp.model.network import Network
 from fastbp.model.targets import (
     as_labels,
@@ -19,6 +17,8 @@ from fastbp.model.targets import (
     in_output_order,
     numbered_targets,
 )
+from fastbp.tables import frames
+from fastbp.tables.columns import Column, input_names, numbered_columns, one_hot_inputs
 
 VALIDATION_SHARE = 0.2
 
@@ -126,8 +126,8 @@ def _keeps(own: tuple[Any, ...], made_up: tuple[Any, ...], given: tuple[Any, ...
 
 
 def _samples(x: Any, t: Any, names: dict[str, Any], softmax: bool, prefix: str) -> Samples:
-    if "columns" in names and frames.is_frame(x) and np.ndim(x) == 2:
-        x = frames.frame_inputs(x, names["columns"])
+    if "columns" in names and frames.is_frame(x) and getattr(x, "ndim", 2) == 2:
+        x = one_hot_inputs(frames.matrix(x, names["columns"], names.get("table")), names["columns"])
     t = in_output_order(t, names.get("targets") or names.get("classes") or ())
     # Whether x is finite shows in its ranges, which training finds anyway.
     return as_samples(x, t, prefix, labels=softmax, finite_x=False)

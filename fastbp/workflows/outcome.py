@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from fastbp.base.samples import Floats
-from fastbp.model.columns import input_names
 from fastbp.model.network import Network
 from fastbp.model.scaling import Scaling
+from fastbp.tables.columns import input_names
 from fastbp.training.defaults import resolve_search
 from fastbp.training.searching import Search
 from fastbp.training.searching.failure_causes import count_causes

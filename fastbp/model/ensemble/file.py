@@ -5,28 +5,34 @@ from typing import Any
 
 import numpy as np
 
-from fastbp.base import checks
 from fastbp.base.samples import Floats, as_floats
 from fastbp.model import model_file
-from fastbp.model.ensemble import dates
 from fastbp.model.ensemble.encoding import Encoding, Input, Rule
-from fastbp.model.ensemble.fields import Field
 from fastbp.model.ensemble.part import Part, TargetScale
 from fastbp.model.model_file import Content, entry, numbers, objects
 from fastbp.model.network import Network
 from fastbp.model.targets import checked_classes
+from fastbp.tables.columns import Column
 
 _PLAIN_ENTRIES = {"table": dict, "settings": dict, "losses": dict, "status": str, "edits": dict}
 
 
 def content(model: dict[str, Any]) -> Content:
     """From the attributes of a TableModel. The long keys come last, so that the others show."""
-    long = {
+    long = _networks_content(model)
+    if new := model["for_new"]:
+        long["for_new"] = {"column": model["individuals"], **_networks_content(vars(new))}
+    skipped = {*long, "individuals", "for_new"}
+    return {key: value for key, value in model.items() if key not in skipped} | long
+
+
+def _networks_content(model: dict[str, Any]) -> Content:
+    return {
+        "floor": model["floor"],
         "trend": model["trend"] and _part_content(model["trend"]),
         "deviation": model["deviation"] and _part_content(model["deviation"]),
         "parts": [_part_content(part) for part in model["parts"]],
     }
-    return {key: value for key, value in model.items() if key not in long} | long
 
 
 def arguments(content: Content) -> dict[str, Any]:
@@ -37,21 +43,38 @@ def arguments(content: Content) -> dict[str, Any]:
         if content.get(key) is not None
     }
     as_floats(list(found.get("losses", {}).values()), "losses")
-    columns = found["columns"] = tuple(map(_field, objects(content, "columns")))
+    columns = found["columns"] = tuple(map(model_file.column, objects(content, "columns")))
     found["targets"] = model_file.texts(entry(content, "targets", list), "targets")
     if content.get("classes") is not None:
         found["classes"] = checked_classes(entry(content, "classes", list))
-    C, K = len(columns), len(found.get("classes") or found["targets"])
-    found["ranges"] = _shaped(content, "ranges", C, 2)
-    found["had_gaps"] = _shaped(content, "had_gaps", C) != 0
-    if content.get("floor") is not None:
-        found["floor"] = _shaped(content, "floor", K)
+    found["ranges"] = _shaped(content, "ranges", len(columns), 2)
+    found["had_gaps"] = _shaped(content, "had_gaps", len(columns)) != 0
+    return found | _networks(content, found)
+
+
+def arguments_for_new(content: Content, model: dict[str, Any]) -> tuple[int, dict[str, Any]] | None:
+    """The column whose new values have networks of their own, and those networks."""
+    if content["format"] < 3 or content.get("for_new") is None:
+        return None
+    new = entry(content, "for_new", dict)
+    with_categories = [c for c, column in enumerate(model["columns"]) if column.categories]
+    if type(c := entry(new, "column")) is not int or c not in with_categories:
+        raise ValueError("the 'column' of 'for_new' must be one that has categories")
+    return c, _networks(new, model)
+
+
+def _networks(content: Content, model: dict[str, Any]) -> dict[str, Any]:
+    classes = model.get("classes")
+    K = len(classes or model["targets"])
 
     def part(each: Content) -> Part:
-        return _part(each, columns, K, found.get("edits", {}), "classes" in found)
+        return _part(each, model["columns"], K, model.get("edits", {}), bool(classes))
 
+    found: dict[str, Any] = dict.fromkeys(("floor", "trend", "deviation"))
+    if content.get("floor") is not None:
+        found["floor"] = _shaped(content, "floor", K)
     found["parts"] = tuple(map(part, objects(content, "parts")))
-    if not (found["parts"] and found["targets"]):
+    if not (found["parts"] and model["targets"]):
         raise ValueError("'parts' and 'targets' must not be empty")
     for key in ("trend", "deviation"):
         if content.get(key) is not None:
@@ -74,7 +97,7 @@ def _part_content(part: Part) -> Content:
 
 
 def _part(
-    content: Content, columns: Sequence[Field], K: int, edits: dict[str, str], for_classes: bool
+    content: Content, columns: Sequence[Column], K: int, edits: dict[str, str], for_classes: bool
 ) -> Part:
     name, encoding = entry(content, "name", str), _encoding(content, columns)
     functions = entry(content, "activation", str), entry(content, "output", str)
@@ -98,7 +121,7 @@ def _part(
     return Part(name, encoding, members, scale, _shaped(content, "share").item())
 
 
-def _encoding(content: Content, columns: Sequence[Field]) -> Encoding:
+def _encoding(content: Content, columns: Sequence[Column]) -> Encoding:
     inputs, lookup = numbers(content, "inputs"), numbers(content, "lookup")
     if inputs.shape[1:] != (len(Input._fields),) or lookup.ndim != 1:
         raise ValueError(f"each of 'inputs' must be {len(Input._fields)} numbers")
@@ -109,13 +132,6 @@ def _encoding(content: Content, columns: Sequence[Field]) -> Encoding:
         if not 0 <= first < first + len(columns[int(c)].categories) <= len(lookup):
             raise ValueError("'lookup' lacks the entries that one of 'inputs' needs")
     return Encoding(inputs, lookup)
-
-
-def _field(content: Content) -> Field:
-    column, order = model_file.column(content), content.get("date_order") or ""
-    return Field(
-        column.name, column.categories, order and checks.one_of("date_order", order, dates.ORDERS)
-    )
 
 
 def _shaped(content: Content, key: str, *shape: int) -> Floats:

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from fastbp.base.samples import Floats
-from fastbp.model.columns import Column
-from fastbp.model.ensemble.fields import UNSEEN
 from fastbp.model.evaluation import ordinary_ranges
-
-Causes = dict[str, np.ndarray]  # for each cause, the rows that it applies to
+from fastbp.tables.columns import UNSEEN, Column
+from fastbp.tables.dataset import Causes
 
 
 def find(
@@ -20,7 +18,8 @@ def find(
     for c, (column, (low, high)) in enumerate(zip(columns, ordinary_ranges(ranges), strict=True)):
         values = x[:, c]
         if column.categories:
-            found = {"has an unseen category": values == UNSEEN}
+            # Where training had categories that occur only once, a new one is nothing unusual.
+            found = {"has an unseen category": values == UNSEEN} if ranges[c, 0] >= 0 else {}
         else:
             found = {
                 "is far below the training range": values < low,

@@ -3,12 +3,11 @@
 import numpy as np
 
 from fastbp.base.samples import LARGEST, Floats
-from fastbp.model.columns import input_spans
 from fastbp.model.ensemble.encoding import Encoding, Input, Rule
-from fastbp.model.ensemble.fields import as_fields
 from fastbp.model.ensemble.part import Part
 from fastbp.model.ensemble.table_model import TableModel
 from fastbp.model.network import Network
+from fastbp.tables.columns import input_spans
 
 
 def as_table_model(network: Network) -> TableModel:
@@ -34,7 +33,7 @@ def as_table_model(network: Network) -> TableModel:
     ):
         deviation = constant("deviation", np.sqrt([network.losses["validation"]]))
     return TableModel(
-        columns=as_fields(network.columns),
+        columns=network.columns,
         targets=network.targets or (network.target,),
         classes=network.classes,
         parts=(Part("own", Encoding.of(inputs), (network,)),),

@@ -1,7 +1,7 @@
 """The model of a table. It predicts from raw columns, with text, dates and gaps as they are."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,11 @@ from fastbp.base.files import StrPath
 from fastbp.base.resources import usable_cores
 from fastbp.base.samples import Floats
 from fastbp.model import model_file
-from fastbp.model.columns import gap_marks
-from fastbp.model.ensemble import file, outside, user_data
-from fastbp.model.ensemble.fields import Field
+from fastbp.model.ensemble import file, outside
 from fastbp.model.ensemble.part import Part
 from fastbp.model.targets import Classes
+from fastbp.tables import frames
+from fastbp.tables.columns import Column
 
 BLOCK_ROWS, BLOCK_INPUTS = 1024, 500_000
 GRADIENT_STEP = 1e-6  # of a column's range
@@ -26,7 +26,7 @@ GRADIENT_STEP = 1e-6  # of a column's range
 class TableModel:
     """Its prediction is the sum of each part's times its share, plus the trend's."""
 
-    columns: tuple[Field, ...]
+    columns: tuple[Column, ...]
     targets: tuple[str, ...]
     classes: Classes | None = None
     parts: tuple[Part, ...]
@@ -40,6 +40,10 @@ class TableModel:
     losses: dict[str, float] = field(default_factory=dict)
     status: str | None = None
     edits: dict[str, str] = field(default_factory=dict)  # the edited equations that trained it
+    # Rows whose category in the column `individuals` is unseen or missing go to networks that
+    # have learnt to do without it.
+    individuals: int | None = None
+    for_new: "TableModel | None" = None
 
     @property
     def target(self) -> str:
@@ -50,8 +54,12 @@ class TableModel:
         return len(self.classes or self.targets)
 
     @property
+    def all_parts(self) -> tuple[Part, ...]:
+        return self.parts + (self.for_new.parts if self.for_new else ())
+
+    @property
     def network_count(self) -> int:
-        return sum(len(part.members) for part in self.parts)
+        return sum(len(part.members) for part in self.all_parts)
 
     def __repr__(self) -> str:
         gives = f"{len(self.classes)} classes" if self.classes else ", ".join(self.targets)
@@ -95,11 +103,14 @@ class TableModel:
     @classmethod
     def from_content(cls, content: model_file.Content) -> "TableModel":
         """From the keys of a model file."""
-        return cls(**file.arguments(content))
+        model = cls(**file.arguments(content))
+        if new := file.arguments_for_new(content, vars(model)):
+            model.individuals, model.for_new = new[0], replace(model, **new[1])
+        return model
 
     def matrix(self, x: Any) -> Floats:
-        """A DataFrame or an array, as the matrix that fields.py describes."""
-        return user_data.as_matrix(x, self.columns, marks=gap_marks(self.table))
+        """Named columns or an array, as the matrix that tables/columns.py describes."""
+        return frames.matrix(x, self.columns, self.table)
 
     # The methods from here on take that matrix.
 
@@ -112,7 +123,29 @@ class TableModel:
 
     def forward(self, x: Floats) -> Floats:
         """D×K. No row's result depends on the other rows."""
+        return self._by_branch(TableModel._forward, x)
 
+    def deviations(self, x: Floats) -> Floats:
+        """D×K. The straight line past the ranges is a guess, so all of it counts as uncertain."""
+        return self._by_branch(TableModel._deviations, x)
+
+    def answering(self, row: Floats) -> "TableModel":
+        """The networks that one row goes to, as a model of their own."""
+        is_new = self.for_new and not row[self.individuals] >= 0
+        own = self.for_new if self.for_new and is_new else self
+        return replace(self, parts=own.parts, trend=own.trend, floor=own.floor, for_new=None)
+
+    def _by_branch(self, function: Callable[["TableModel", Floats], Floats], x: Floats) -> Floats:
+        if not self.for_new:
+            return function(self, x)
+        is_known, y = x[:, self.individuals] >= 0, np.empty((len(x), self.outputs))
+        y[is_known], y[~is_known] = (
+            function(self, x[is_known]),
+            function(self.for_new, x[~is_known]),
+        )
+        return y
+
+    def _forward(self, x: Floats) -> Floats:
         def of_block(rows: Floats) -> Floats:
             y = self._trend(rows)
             for part in self.parts:
@@ -124,8 +157,7 @@ class TableModel:
 
         return self._in_blocks(of_block, x)
 
-    def deviations(self, x: Floats) -> Floats:
-        """D×K. The straight line past the ranges is a guess, so all of it counts as uncertain."""
+    def _deviations(self, x: Floats) -> Floats:
         if self.classes:
             raise ValueError("a model of classes gives probabilities, and has no deviation")
         if (part := self.deviation) is None:

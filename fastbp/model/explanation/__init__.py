@@ -38,9 +38,9 @@ def explain_row(
         if member is not None:
             raise ValueError("this model is one network, so it has no members to choose from")
     elif member is not None:
-        model, x, t = member_with_sample(model, member, x, t)
+        model, x, t = member_with_sample(model.answering(x[0]), member, x, t)
     elif start or eta is not None or lam is not None:
         raise ValueError("start, eta and lam are for one network; choose one with --member")
     else:
-        return TableExplanation.of(model, x, t)
+        return TableExplanation.of(model.answering(x[0]), x, t)
     return explain_network(model, x, t, eta, lam, start)

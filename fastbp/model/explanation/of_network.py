@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike
 from fastbp.base import checks
 from fastbp.base.samples import Floats, as_floats
 from fastbp.engines import edits
-from fastbp.model import frames
 from fastbp.model.explanation import passes
 from fastbp.model.explanation.result import Explanation, HomeworkExplanation
 from fastbp.model.loading import Model
 from fastbp.model.network import Network
 from fastbp.model.targets import in_output_order, target_matrix
+from fastbp.tables import frames
+from fastbp.tables.columns import one_hot_inputs
 
 DEFAULT_ETA = 0.01  # for a model that equation (7) did not train
 
@@ -51,7 +52,9 @@ def explain_network(
 
 
 def _one_row(network: Network, x: ArrayLike) -> Floats:
-    x = as_floats(frames.frame_inputs(x, network.columns) if frames.is_frame(x) else x, "x")
+    if frames.is_frame(x):
+        x = one_hot_inputs(frames.matrix(x, network.columns, network.table), network.columns)
+    x = as_floats(x, "x")
     if x.size != network.inputs:
         raise ValueError(
             f"x has shape {x.shape}, but explain takes one sample of {network.inputs} inputs"

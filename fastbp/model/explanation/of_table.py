@@ -1,6 +1,6 @@
 """One row through a table's model: how its prediction is put together.
 
-A row x is 1 × columns, as ensemble/fields.py describes it.
+A row x is 1 × columns, as tables/columns.py describes it.
 """
 
 from dataclasses import dataclass
@@ -11,13 +11,13 @@ import numpy as np
 from fastbp.base import checks
 from fastbp.base.samples import Floats
 from fastbp.model import evaluation
-from fastbp.model.columns import Column
 from fastbp.model.ensemble.part import Part
 from fastbp.model.ensemble.table_model import TableModel
 from fastbp.model.explanation.of_network import checked_targets
 from fastbp.model.explanation.result import as_plain, single_if_one
 from fastbp.model.explanation.table_steps import TableSteps
 from fastbp.model.network import Network
+from fastbp.tables.columns import Column
 
 
 class PartValues(NamedTuple):

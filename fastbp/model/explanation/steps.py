@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fastbp.base.samples import Floats
-from fastbp.model.columns import input_names, tidied
 from fastbp.model.explanation.layout import digits_beside, number, operand, products
+from fastbp.tables.columns import input_names, tidied
 
 if TYPE_CHECKING:
     from fastbp.model.explanation.result import Explanation

@@ -7,11 +7,11 @@ import numpy as np
 
 from fastbp.base.phrases import aligned, counted
 from fastbp.base.samples import LARGEST
-from fastbp.model.columns import tidied
 from fastbp.model.ensemble.encoding import SQUASHED_TO, Input, Rule
 from fastbp.model.ensemble.part import Part
 from fastbp.model.explanation.layout import digits_beside, number, operand, sum_of
 from fastbp.model.explanation.steps import Lines, paragraph
+from fastbp.tables.columns import tidied
 
 if TYPE_CHECKING:
     from fastbp.model.explanation.of_table import PartValues, TableExplanation

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import onnx
 
-from fastbp.model.columns import input_names
 from fastbp.model.export import onnx_network, onnx_table
 from fastbp.model.export.onnx_graph import Graph
 from fastbp.model.export.precision import Precision, centered_layers
 from fastbp.model.loading import Model
 from fastbp.model.network import Network
 from fastbp.model.targets import Classes
+from fastbp.tables.columns import input_names
 
 
 def build(model: Model, precision: Precision, caveat: str) -> onnx.ModelProto:
@@ -43,7 +43,7 @@ def _metadata(model: Model) -> dict[str, Any]:
         names = {
             "inputs": [column.name for column in model.columns if not column.categories],
             "text": [column.name for column in model.columns if column.categories],
-            "dates": [column.name for column in model.columns if column.date_order],
+            "dates": [column.name for column in model.columns if column.dates],
         }
     names["target"] = model.target
     if model.classes:

@@ -5,15 +5,15 @@ from functools import partial, reduce
 import numpy as np
 
 from fastbp.model.ensemble.encoding import SQUASHED_TO, Rule
-from fastbp.model.ensemble.fields import UNSEEN, Field
 from fastbp.model.ensemble.part import Part
 from fastbp.model.ensemble.table_model import TableModel
 from fastbp.model.export import onnx_network
 from fastbp.model.export.onnx_graph import Graph, element_type, utf8
 from fastbp.model.export.table_parts import Inputs, rearranged
+from fastbp.tables.columns import UNSEEN, Column
 
 
-def columns(graph: Graph, fields: tuple[Field, ...]) -> str:
+def columns(graph: Graph, fields: tuple[Column, ...]) -> str:
     """Declares the inputs `x` and `text`, and joins them as one number for each cell."""
     numeric = [c for c, field in enumerate(fields) if not field.categories]
     textual = [c for c, field in enumerate(fields) if field.categories]
@@ -35,6 +35,16 @@ def columns(graph: Graph, fields: tuple[Field, ...]) -> str:
 
 def forward(graph: Graph, model: TableModel, x: str) -> str:
     """As `TableModel.forward`."""
+    y = _mix(graph, model, x)
+    if not model.for_new:
+        return y
+    is_known = graph.apply(
+        "GreaterOrEqual", graph.apply("Gather", x, [model.individuals], axis=1), 0.0
+    )
+    return graph.apply("Where", is_known, y, _mix(graph, model.for_new, x))
+
+
+def _mix(graph: Graph, model: TableModel, x: str) -> str:
     terms = [_part(graph, model, model.trend, x)] if model.trend else []
     for part in model.parts:
         own = _part(graph, model, part, x)

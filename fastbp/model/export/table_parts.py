@@ -7,10 +7,10 @@ import numpy as np
 
 from fastbp.base.samples import Floats
 from fastbp.engines.architecture import Layer
-from fastbp.model.columns import Column
 from fastbp.model.ensemble.encoding import Rule
 from fastbp.model.ensemble.part import Part
 from fastbp.model.export.precision import Precision, centered_layers
+from fastbp.tables.columns import Column
 
 
 class Inputs(NamedTuple):

@@ -11,9 +11,9 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from fastbp.base.samples import Floats
-from fastbp.model.ensemble.fields import Field
 from fastbp.model.ensemble.table_model import TableModel
 from fastbp.reporting.figures import style
+from fastbp.tables.columns import Column
 from fastbp.workflows.fitting.effects import Effect
 
 MOST_BARS, MOST_LINES, RUG_TICKS = 15, 5, 60
@@ -89,7 +89,7 @@ def _panels(model: TableModel, curves: Sequence[Effect]) -> list[tuple[Effect, l
     return [(curves[c], [k]) for k in targets for c in sorted(np.argsort(-movement[:, k])[:count])]
 
 
-def _column_axis(axes: Axes, field: Field, curve: Effect) -> None:
+def _column_axis(axes: Axes, field: Column, curve: Effect) -> None:
     if field.categories:
         count = len(curve.values)
         longest = max(6, 44 // count) if count <= 5 else 9
@@ -104,7 +104,7 @@ def _column_axis(axes: Axes, field: Field, curve: Effect) -> None:
         ticks = np.quantile(curve.seen, np.linspace(0.01, 0.99, RUG_TICKS), method="nearest")
         rug: dict[str, Any] = {"color": style.GREY, "transform": axes.get_xaxis_transform()}
         axes.vlines(ticks, 0, 0.03, linewidth=0.8, **rug)
-    if field.date_order and len(curve.values) > 1:
+    if field.dates and len(curve.values) > 1:
         axes.xaxis.set_major_locator(locator := AutoDateLocator(UTC, minticks=3, maxticks=7))
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, UTC))
     elif not (curve.values % 1).any():

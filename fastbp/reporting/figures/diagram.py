@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 
 from fastbp.base.samples import Floats, as_floats
 from fastbp.engines.architecture import Layer
-from fastbp.model.columns import input_names
 from fastbp.model.diagnosis import dead_units
 from fastbp.model.network import Network
 from fastbp.reporting.figures import style
 from fastbp.reporting.wording import network_words
+from fastbp.tables.columns import input_names
 
 MOST_UNITS = 32  # of a single hidden layer
 MOST_IN_A_COLUMN = 16  # of any other layer, and of the inputs

@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fastbp.base.samples import Floats, column_ranges
-from fastbp.model.columns import input_names
 from fastbp.model.network import Network
 from fastbp.reporting.figures import style
+from fastbp.tables.columns import input_names
 
 RESOLUTION = 120
 

@@ -5,14 +5,13 @@ docs/fitting.md describes it. `relations.relate` comes first, and says which row
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
-import numpy as np
-
+from fastbp.base.errors import Interrupted
 from fastbp.training.data import require_squarable
 from fastbp.training.settings import checked
-from fastbp.workflows.fitting import ensemble, own_network, wild
+from fastbp.workflows.fitting import ensemble, own_network
 from fastbp.workflows.fitting.result import Fit
 from fastbp.workflows.fitting.rows import Rows
 from fastbp.workflows.fitting.trials import Wishes
@@ -25,6 +24,7 @@ def fit(
     given: Mapping[str, Any],
     validation: Rows | None = None,
     *,
+    for_new: tuple[int, Rows] | None = None,
     keep_search: bool = False,
     executor: Executor | None = None,
     progress: Callable[[float], None] = lambda share: None,
@@ -33,36 +33,45 @@ def fit(
 
     Such a network is chosen on some held-out rows, and then trained again on all of them. With
     `keep_search` it stays as it was chosen, so that the search's losses are its own.
+    `for_new` is a column, and the rows that teach the model to answer for its new values.
     On Ctrl-C the KeyboardInterrupt's `result` is the fit so far.
     """
     given = {name: value for name, value in given.items() if value is not None}
-    if rows.weight is not None:
-        rows = rows.take(rows.weight > 0)
+    rows = _weighty(rows).without_lone_categories()
     require_squarable(rows.ranges, rows.t)
+    if validation:
+        validation = validation.recoded(rows.columns)
+        if rows.classes:  # a label that training never saw would mislead the choices
+            validation = validation.take(validation.t[:, 0] >= 0)
+        if not validation:
+            raise ValueError("the validation table has none of the training table's classes")
 
-    def without(left_out: np.ndarray) -> Fit:
-        kept = (rows.take(~left_out) if left_out.any() else rows).with_seen_categories()
-        held_out = validation and validation.recoded(kept.fields)
-        if held_out:  # a label that training never saw, or a wild target, would mislead the choices
-            is_wild = wild.by_size(kept.followed_by(held_out))[len(kept) :]
-            is_unknown = (held_out.t[:, 0] < 0) & bool(rows.classes)
-            held_out = held_out.take(~(is_wild | is_unknown))
-            if not held_out:
-                raise ValueError("the validation table has none of the training table's classes")
+    def one(rows: Rows, held_out: Rows | None, progress: Callable[[float], None]) -> Fit:
         if names_a_network(given):
-            found = own_network.fit(kept, held_out, given, not keep_search, executor, progress)
-        else:
-            wishes = Wishes(**{name: checked(name, value) for name, value in given.items()})
-            found = ensemble.fit(kept, held_out, wishes, executor, progress)
-        found.left_out = rows.places[left_out].tolist()
-        return found
+            return own_network.fit(rows, held_out, given, not keep_search, executor, progress)
+        wishes = Wishes(**{name: checked(name, value) for name, value in given.items()})
+        return ensemble.fit(rows, held_out, wishes, executor, progress)
 
-    found = without(left_out := wild.by_size(rows))
-    if found.tried and found.held_out and found.held_out_outputs is not None and not validation:
-        far_off = found.held_out.places[wild.by_error(found.held_out, found.held_out_outputs)]
-        if len(far_off):
-            return without(left_out | np.isin(rows.places, far_off))
+    if not for_new:
+        return one(rows, validation, progress)
+    c, new_rows = for_new
+    of_known = validation and validation.take(validation.x[:, c] >= 0)
+    of_new = validation and validation.take(~(validation.x[:, c] >= 0))
+    found = one(rows, of_known or None, lambda share: progress(share / 2))
+    columns = found.model.columns
+    try:
+        new_rows, of_new = _weighty(new_rows).recoded(columns), of_new and of_new.recoded(columns)
+        found.for_new = one(new_rows, of_new or None, lambda share: progress((1 + share) / 2))
+    except KeyboardInterrupt:
+        raise Interrupted(found) from None
+    found.model = replace(found.model, individuals=c, for_new=found.for_new.model)
+    found.network, found.runs = None, None
+    found.networks_trained += found.for_new.networks_trained
     return found
+
+
+def _weighty(rows: Rows) -> Rows:
+    return rows if rows.weight is None else rows.take(rows.weight > 0)
 
 
 def names_a_network(given: Mapping[str, Any]) -> bool:

@@ -10,11 +10,10 @@ import numpy as np
 from fastbp.base.samples import Floats
 from fastbp.model.ensemble.losses import model_loss
 from fastbp.model.ensemble.table_model import TableModel
-from fastbp.workflows.fitting import effects, intervals, linear, wild
-from fastbp.workflows.fitting.inputs import Encoder
+from fastbp.workflows.fitting import baselines, effects, intervals
 from fastbp.workflows.fitting.result import Fit
 from fastbp.workflows.fitting.rows import Rows
-from fastbp.workflows.fitting.sets import TableSets
+from fastbp.workflows.fitting.sets import Sets, TableSets
 
 ROWS_FOR_THE_TRAINING_LOSS = 2000
 
@@ -22,37 +21,49 @@ ROWS_FOR_THE_TRAINING_LOSS = 2000
 @dataclass(eq=False)
 class Assessment:
     fit: Fit
+    sets: Sets
     training: Rows  # in the model's categories, like `test`
     test: Rows
-    is_held_out: bool  # False if there were too few rows, so that `test` is the training rows
     outputs: Floats
     measures: dict[str, Any]  # under the names that `run --json` gives them
-    wild_rows: np.ndarray  # which test rows have a target far from all others
+    # Where known and new values of a column are measured apart: which of them these test rows
+    # are, and the assessment of the others, whose error is smaller.
+    values: str = ""
+    other: "Assessment | None" = None
 
     @classmethod
-    def of(cls, fit: Fit, sets: TableSets) -> "Assessment":
+    def of(cls, fit: Fit, table: TableSets) -> "Assessment":
         """This adds the training and test losses to the model."""
-        model, training, test, is_held_out = fit.model, sets.training, sets.test, sets.is_held_out
-        training = training.take(~np.isin(training.places, fit.left_out)).recoded(model.columns)
-        test = test.recoded(model.columns)
-        with np.errstate(all="ignore"):
-            outputs = model.forward(test.x)
-        if not np.isfinite(loss := model_loss(model, test.x, test.t, outputs)):
-            raise ValueError("the generalization set holds values so large that the loss overflows")
-        if not is_held_out:
-            model.losses["train"] = loss
-        elif "train" not in model.losses:
-            some = training.thinned(ROWS_FOR_THE_TRAINING_LOSS)
+        sets, model = table.sets, fit.model
+        if fit.for_new and table.for_new and sets.method != "file":
+            is_known = sets.test.recoded(model.columns).x[:, model.individuals] >= 0
+            found = cls._of(fit, table.for_new, fit.for_new, "new")
+            found.training = sets.training.recoded(model.columns)
+            if is_known.any():
+                known = cls._of(fit, replace(sets, test=sets.test.take(is_known)), fit, "known")
+                found = _worse_first(found, known)
+        else:
+            found = cls._of(fit, sets, fit)
+        if sets.is_held_out and "train" not in model.losses:
+            some = found.training.thinned(ROWS_FOR_THE_TRAINING_LOSS)
             model.losses["train"] = some.loss(model.forward(some.x))
-        if is_held_out:
-            model.losses["test"] = loss
+        loss = model_loss(model, found.test.x, found.test.t, found.outputs)
+        model.losses["test" if sets.is_held_out else "train"] = loss
         if fit.network:
             fit.network.losses = model.losses
+        return found
 
-        far = wild.by_size(training.followed_by(test))[len(training) :] & is_held_out
-        found = cls(fit, training, test, is_held_out, outputs, {}, far)
-        measures = found._of_classes() if model.classes else found._of_numbers()
-        if not is_held_out:  # a training error has no interval, and is no test error
+    @classmethod
+    def _of(cls, fit: Fit, sets: Sets, answering: Fit, values: str = "") -> "Assessment":
+        model = fit.model
+        training, test = sets.training.recoded(model.columns), sets.test.recoded(model.columns)
+        with np.errstate(all="ignore"):
+            outputs = model.forward(test.x)
+        if not np.isfinite(model_loss(model, test.x, test.t, outputs)):
+            raise ValueError("the generalization set holds values so large that the loss overflows")
+        found = cls(fit, sets, training, test, outputs, {}, values)
+        measures = found._of_classes(answering) if model.classes else found._of_numbers(answering)
+        if not sets.is_held_out:  # a training error has no interval, and is no test error
             measures = {
                 name.replace("test_", "train_"): value
                 for name, value in measures.items()
@@ -66,6 +77,10 @@ class Assessment:
     @property
     def model(self) -> TableModel:
         return self.fit.model
+
+    @property
+    def is_held_out(self) -> bool:
+        return self.sets.is_held_out
 
     @cached_property
     def importances(self) -> Floats:
@@ -86,44 +101,42 @@ class Assessment:
         for each, square in zip(measures.get("targets", {}).values(), squares, strict=False):
             each[f"{name}_rmse"] = math.sqrt(square)
 
-    def _of_classes(self) -> dict[str, Any]:
-        true, K = self.test.t[:, 0].astype(int), self.test.outputs
-        predicted = self.outputs.argmax(axis=1)
+    def _of_classes(self, answering: Fit) -> dict[str, Any]:
+        """A class that training lacks comes last in the confusion matrix, and is never predicted."""
+        test, K = self.test, self.test.outputs
+        true, predicted = test.t[:, 0].astype(int), self.outputs.argmax(axis=1)
         shares = np.bincount(self.training.t[:, 0].astype(int), minlength=K) / len(self.training)
-        confusion = np.zeros((K, K), int)
-        np.add.at(confusion, (true[true >= 0], predicted[true >= 0]), 1)
-        loss = self.model.losses["test" if self.is_held_out else "train"]
+        confusion = np.zeros((K + len(test.unseen),) * 2, int)
+        np.add.at(confusion, (np.where(true >= 0, true, K - 1 - true), predicted), 1)
+        line = baselines.logistic(self.training, test, answering.settings)
         return {
-            "classes": self.test.classes,
+            "classes": test.labels,
+            **({"unseen_classes": test.unseen} if test.unseen else {}),
             "test_accuracy": float(np.mean(predicted == true)),
             "test_accuracy_interval": intervals.widest(
-                self.test, partial(intervals.of_share, predicted == true)
+                test, partial(intervals.of_share, predicted == true)
             ),
-            "test_log_loss": loss,
-            "test_log_loss_interval": self._interval(slice(None)),
+            "test_log_loss": model_loss(self.model, test.x, test.t, self.outputs),
+            "test_log_loss_interval": self._interval(slice(None), answering),
             "majority_accuracy": float(np.mean(true == shares.argmax())),
-            "majority_log_loss": self.test.loss(np.broadcast_to(shares, self.outputs.shape)),
-            "linear_accuracy": float(np.mean(self._linear().argmax(axis=1) == true)),
+            "majority_log_loss": test.loss(np.broadcast_to(shares, self.outputs.shape)),
+            "linear_accuracy": float(np.mean(line.argmax(axis=1) == true)),
+            "linear_log_loss": test.loss(line),
             "confusion": confusion.tolist(),
         }
 
-    def _of_numbers(self) -> dict[str, Any]:
-        t, baselines = self.test.t, {"mean": self.training.t.mean(axis=0), "linear": self._linear()}
-        if self.training.times is not None:  # for a series, "no change" is the forecast to beat
-            baselines["last"] = self.training.t[np.nanargmax(self.training.times)]
+    def _of_numbers(self, answering: Fit) -> dict[str, Any]:
+        t, simple = self.test.t, baselines.of_numbers(self.training, self.test)
 
         def of(targets: slice) -> dict[str, Any]:
-            def rmse(outputs: Floats, rows: Any = slice(None)) -> float:
-                return math.sqrt(np.square(outputs - t)[rows, targets].sum(axis=1).mean())
+            def rmse(outputs: Floats) -> float:
+                return math.sqrt(np.square(outputs - t)[:, targets].sum(axis=1).mean())
 
-            found = {
+            return {
                 "test_rmse": rmse(self.outputs),
-                "test_rmse_interval": tuple(map(math.sqrt, self._interval(targets))),
+                "test_rmse_interval": tuple(map(math.sqrt, self._interval(targets, answering))),
                 "largest_error": float(np.abs(self.outputs - t)[:, targets].max()),
-            }
-            if 0 < self.wild_rows.sum() < len(t):
-                found["test_rmse_without_wild_rows"] = rmse(self.outputs, ~self.wild_rows)
-            return found | {f"{name}_rmse": rmse(each) for name, each in baselines.items()}
+            } | {f"{name}_rmse": rmse(each) for name, each in simple.items()}
 
         measures, names = of(slice(None)), self.test.targets
         if len(names) > 1:
@@ -132,18 +145,28 @@ class Assessment:
             measures["test_accuracy"] = float(np.mean((self.outputs > 0.5) == t))
         return measures
 
-    def _interval(self, targets: slice) -> intervals.Interval:
+    def _interval(self, targets: slice, answering: Fit) -> intervals.Interval:
         def losses(rows: Rows, outputs: Floats) -> Floats:
             if rows.classes:
                 return rows.row_losses(outputs)
             return replace(rows, t=rows.t[:, targets]).row_losses(outputs[:, targets])
 
         others = None
-        if self.fit.held_out and self.fit.held_out_outputs is not None:
-            others = losses(self.fit.held_out, self.fit.held_out_outputs)
+        if answering.held_out and answering.held_out_outputs is not None:
+            others = losses(answering.held_out, answering.held_out_outputs)
         own = losses(self.test, self.outputs)
         return intervals.widest(self.test, partial(intervals.of_mean_loss, own, others=others))
 
-    def _linear(self) -> Floats:
-        encoding = Encoder(self.training).straight()
-        return linear.baseline(encoding, self.training, self.test.x)
+
+def _worse_first(new: Assessment, known: Assessment) -> Assessment:
+    """The worse of the two, with both errors among its measures."""
+    name = "test_accuracy" if new.model.classes else "test_rmse"
+    sign = -1 if new.model.classes else 1
+    is_new_worse = sign * new.measures[name] >= sign * known.measures[name]
+    worse, better = (new, known) if is_new_worse else (known, new)
+    worse.other = better
+    for each in (new, known):
+        worse.measures[f"{name}_{each.values}"] = each.measures[name]
+        for target, own in each.measures.get("targets", {}).items():
+            worse.measures["targets"][target][f"{name}_{each.values}"] = own[name]
+    return worse

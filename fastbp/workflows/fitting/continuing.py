@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fastbp.model.ensemble.fields import ranges_of
 from fastbp.model.ensemble.table_model import TableModel
+from fastbp.tables.columns import ranges_of
 from fastbp.training.run import Run
 from fastbp.training.single import train
 from fastbp.workflows import fitting

@@ -42,7 +42,7 @@ def importances(model: TableModel, rows: Rows) -> Floats:
 def effect(model: TableModel, rows: Rows, column: int) -> Effect:
     """The partial dependence. Numbers run over all but the outermost hundredth at each end."""
     seen = rows.thinned(5000).x[:, column]
-    steps = DATE_STEPS if model.columns[column].date_order else STEPS
+    steps = DATE_STEPS if model.columns[column].dates else STEPS
     if model.columns[column].categories:
         counts = np.bincount((seen := seen[seen >= 0]).astype(int), minlength=1)
         values = np.sort(np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]).astype(float)
@@ -57,7 +57,8 @@ def effect(model: TableModel, rows: Rows, column: int) -> Effect:
 def _lighter(model: TableModel) -> TableModel:
     if len(model.parts) == 1 and model.parts[0].name == "own":
         return model
-    return replace(model, parts=tuple(replace(p, members=p.members[:MEMBERS]) for p in model.parts))
+    parts = tuple(replace(part, members=part.members[:MEMBERS]) for part in model.parts)
+    return replace(model, parts=parts)
 
 
 def _likeliest_columns(model: TableModel) -> np.ndarray:

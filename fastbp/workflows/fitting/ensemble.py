@@ -75,9 +75,6 @@ def _trials(
         method = f"on {len(validation):,} held-out rows"
         if rows.times is not None:
             method = f"on the latest {len(validation):,} training rows, before learning those too"
-        else:
-            rows = rows.with_seen_categories()
-            validation = validation.recoded(rows.fields)
     split = Split(np.arange(len(rows)), len(rows) + np.arange(len(validation)))
     return Trials(Encoder(rows), validation, [split] * _starts(D), wishes, executor), method
 

@@ -9,6 +9,7 @@ import numpy as np
 from fastbp.base.samples import GOLDEN_RATIO, LARGEST, Floats, spread_out
 from fastbp.model.ensemble.encoding import Encoding, Input, Rule
 from fastbp.model.scaling import varies
+from fastbp.tables.columns import category_counts
 from fastbp.workflows.fitting.rows import Rows
 
 # Networks answer up to this share of a column's range past its ends. Further out they would be
@@ -54,10 +55,10 @@ class Encoder:
         self.gap_shares = np.isnan(rows.x).mean(axis=0)
         self.numeric = [
             c
-            for c, field in enumerate(rows.fields)
-            if not field.categories and varies(*rows.ranges[c])
+            for c, column in enumerate(rows.columns)
+            if not column.categories and varies(*rows.ranges[c])
         ]
-        self.categorical = [c for c, field in enumerate(rows.fields) if field.categories]
+        self.categorical = [c for c, column in enumerate(rows.columns) if column.categories]
         self._lines: dict[tuple[int, bool], Input] = {}
 
     def encoding(self, style: Style, columns: Sequence[int] | None = None) -> Encoding:
@@ -97,7 +98,7 @@ class Encoder:
         """An input for each common category, and one for each column with enough gaps."""
         most = max(8, min(MOST_MATCHES, ALL_MATCHES // max(1, len(self.categorical))))
         for c in self.categorical:
-            counts = self._counts(c)
+            counts = category_counts(self.rows.columns[c], self.rows.x[:, c])
             for code in np.sort(np.argsort(-counts, kind="stable")[:most]):
                 if counts[code] > (len(counts) >= LOOKUP_FROM):
                     yield Input(Rule.MATCH, c, low=code, shift=counts[code] / len(self.rows))
@@ -107,7 +108,7 @@ class Encoder:
 
     def cycles(self, c: int, height: float = 1.0) -> Iterator[Input]:
         """For dates, ramps across each cycle that the column resolves and covers twice or so."""
-        if not self.rows.fields[c].date_order:
+        if not self.rows.columns[c].dates:
             return
         span = np.ptp(self.rows.ranges[c])
         step = np.median(np.diff(self.distinct[c])) if len(self.distinct[c]) > 1 else np.inf
@@ -122,7 +123,7 @@ class Encoder:
         """The encoding with each lookup read from its own column of `training_matrix`."""
         inputs, first = encoding.inputs.copy(), [each.low for each, _ in self._lookups]
         for row in np.flatnonzero(inputs[:, 0] == Rule.LOOKUP):
-            inputs[row] = Input(Rule.RAMP, len(self.rows.fields) + first.index(inputs[row, 2]))
+            inputs[row] = Input(Rule.RAMP, len(self.rows.columns) + first.index(inputs[row, 2]))
         return replace(encoding, inputs=inputs)
 
     def training_matrix(self, held_out: Floats | None = None) -> Floats:
@@ -148,11 +149,6 @@ class Encoder:
     @cached_property
     def distinct(self) -> list[Floats]:
         return [values[np.diff(values, prepend=-np.inf) > 0] for values in self.sorted]
-
-    def _counts(self, c: int) -> np.ndarray:
-        codes = self.rows.x[:, c]
-        size = len(self.rows.fields[c].categories)
-        return np.bincount(codes[codes >= 0].astype(int), minlength=size)
 
     def line(self, c: int, squash: bool = False) -> Input:
         if (c, squash) not in self._lines:  # every kind asks again, and there may be thousands
@@ -181,7 +177,7 @@ class Encoder:
     def _lookups(self) -> list[tuple[Input, Floats]]:
         """Each LOOKUP input, and the value of each row that its categories' means are taken of."""
         rows, found, start = self.rows, [], 0
-        columns = [c for c in self.categorical if len(rows.fields[c].categories) >= LOOKUP_FROM]
+        columns = [c for c in self.categorical if len(rows.columns[c].categories) >= LOOKUP_FROM]
         if not columns:
             return []
         if rows.classes:
@@ -194,7 +190,7 @@ class Encoder:
         for c in columns:
             for values in t.T:
                 found.append((Input(Rule.LOOKUP, c, low=start), values))
-                start += len(rows.fields[c].categories)
+                start += len(rows.columns[c].categories)
         return found
 
     @cached_property
@@ -206,7 +202,7 @@ class Encoder:
     def _means(self, c: int, values: Floats, among: np.ndarray) -> Floats:
         """Each category's mean, drawn to 0 as far as its rows are few and the noise is large."""
         among = among & (self.rows.x[:, c] >= 0)
-        codes, size = self.rows.x[among, c].astype(int), len(self.rows.fields[c].categories)
+        codes, size = self.rows.x[among, c].astype(int), len(self.rows.columns[c].categories)
         counts = np.bincount(codes, minlength=size)
         sums = np.bincount(codes, values[among], size)
         spare = len(codes) - np.count_nonzero(counts)

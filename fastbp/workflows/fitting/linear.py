@@ -56,10 +56,10 @@ def trend(encoder: Encoder) -> Part | None:
 
 
 def baseline(encoding: Encoding, rows: Rows, x_test: Floats) -> Floats:
-    """The predictions of a straight line that is fitted to the rows; for classes, its scores."""
+    """The predictions of a straight line that is fitted to the rows."""
     rows = rows.thinned(max(1000, MOST_VALUES // len(encoding)))
     x, means, units = _standardized(rows, encoding.apply(rows.x))
-    t, t_means, _ = _standardized(rows, rows.wanted, scaled=False)
+    t, t_means, _ = _standardized(rows, rows.t, scaled=False)
     with one_blas_thread:
         if len(x) < 2 * len(encoding):  # so few rows need a penalty, and are the smaller side
             slopes = x.T @ np.linalg.solve(x @ x.T + 0.1 * len(x) * np.eye(len(x)), t)

@@ -7,8 +7,8 @@ import numpy as np
 
 from fastbp.base import limits
 from fastbp.base.samples import Floats, Samples
-from fastbp.model.columns import Column, input_names
 from fastbp.model.ensemble.encoding import Encoding, Input, Rule
+from fastbp.tables.columns import UNSEEN, category_counts, input_names
 from fastbp.training.sets import Sets, require_same_inputs
 from fastbp.training.settings import Settings
 from fastbp.workflows.fitting.inputs import Encoder
@@ -27,20 +27,20 @@ class Inputs:
 
     @classmethod
     def of(cls, rows: Rows) -> "Inputs":
-        has_gaps, has_dates = np.isnan(rows.x).any(), any(f.date_order for f in rows.fields)
+        has_gaps, has_dates = np.isnan(rows.x).any(), any(f.dates for f in rows.columns)
+        has_unseen = any(UNSEEN in rows.x[:, c] for c, f in enumerate(rows.columns) if f.categories)
         inputs: list[Input] = []
-        for c, field in enumerate(rows.fields):
+        for c, column in enumerate(rows.columns):
             values = rows.x[:, c]
-            if field.categories:
-                counts = np.bincount(
-                    values[values >= 0].astype(int), minlength=len(field.categories)
-                )
+            if column.categories:
+                counts = category_counts(column, values)
                 kept = np.sort(np.argsort(-counts, kind="stable")[:MOST_CATEGORIES])
                 inputs += [Input(Rule.MATCH, c, k, fill=counts[k] / len(rows)) for k in kept]
             else:
                 known = values[~np.isnan(values)]
                 inputs.append(Input(Rule.RAMP, c, fill=known.mean() if len(known) else 0.0))
-        is_plain = len(inputs) == len(input_names(rows.fields)) and not (has_gaps or has_dates)
+        is_plain = len(inputs) == len(input_names(rows.columns)) and not (has_gaps or has_dates)
+        is_plain = is_plain and not has_unseen
         if not is_plain:
             encoder = Encoder(rows)
             inputs += [
@@ -55,7 +55,7 @@ class Inputs:
         names: dict[str, Any] = {"targets": rows.targets} if len(rows.targets) > 1 else {}
         names |= {"target": rows.targets[0], "columns": ()}
         if self.is_plain:
-            names["columns"] = tuple(Column(field.name, field.categories) for field in rows.fields)
+            names["columns"] = rows.columns
         if settings.output == "softmax":
             names["classes"] = rows.classes
         require_same_inputs(initial, names["columns"])
@@ -67,7 +67,7 @@ class Inputs:
 
     def samples(self, rows: Rows, output: str) -> Samples:
         x = rows.x
-        if not self.is_plain or np.isnan(x).any() or any(f.categories for f in rows.fields):
+        if not self.is_plain or np.isnan(x).any() or any(f.categories for f in rows.columns):
             limits.require_memory("the table, as inputs,", 8 * len(x) * len(self.encoding))
             x = self.encoding.apply(x)
         return Samples(x, wanted_outputs(rows, output))

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from fastbp.base.errors import Interrupted
-from fastbp.model.columns import numbered_columns
 from fastbp.model.ensemble import plain
 from fastbp.model.ensemble.part import Part
 from fastbp.model.ensemble.table_model import TableModel
+from fastbp.tables.columns import numbered_columns
 from fastbp.training.averaging import averaged
 from fastbp.training.defaults import Preset, When, resolve_search
 from fastbp.training.run import Run
@@ -49,8 +49,7 @@ def fit(
         method = ON_TRAINING_ROWS
         if len(training) < len(rows):
             method = f"on {len(validation):,} held-out rows"
-            inputs = Inputs.of(training.with_seen_categories())
-    validation = validation.recoded(inputs.rows.fields)
+            inputs = Inputs.of(training)
     searched, can_merge = options, _can_merge(base, options.layers)
     if not can_merge:  # a search averages only what it can make one network of
         searched = replace(options, average=1, drop=options.drop and options.average == 1)
@@ -73,22 +72,23 @@ def fit(
     return final
 
 
-def as_problem(sets: TableSets, output: str | None, seed: int) -> Problem:
+def as_problem(table: TableSets, output: str | None, seed: int) -> Problem:
     """The samples that such a network would get, for the study."""
-    training, validation = sets.training, sets.validation
+    sets = table.for_new or table.sets
+    training, validation = sets.training, table.validation
     if validation is None:
         split = splitting.validation_split(training, VALIDATION_SHARE, seed)
         training, validation = map(training.take, split)
     inputs = Inputs.of(training.with_seen_categories())
     output = output or ("softmax" if training.classes else "linear")
     first, second, third = (
-        inputs.samples(rows.recoded(inputs.rows.fields), output)
+        inputs.samples(rows.recoded(inputs.rows.columns), output)
         for rows in (training, validation, sets.test)
     )
     columns = numbered_columns(len(inputs.encoding))
     own = defaults(training, len(columns))
     return Problem(
-        sets.name, first, second, third, Goal.CLOSE_FIT, own, columns, training.targets[0]
+        table.name, first, second, third, Goal.CLOSE_FIT, own, columns, training.targets[0]
     )
 
 

@@ -53,7 +53,7 @@ class Fit:
     search: Search | None = None  # for a network of the user's own
     runs: list[list[Run]] | None = None  # of each part's members, if they can be resumed
     method: str = ""  # how the choices were made, in words
-    left_out: list[int] = field(default_factory=list)  # the places of rows with wild targets
+    for_new: "Fit | None" = None  # of the networks that answer for new values of one column
 
     @property
     def averaged(self) -> int:

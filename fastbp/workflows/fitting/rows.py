@@ -9,17 +9,18 @@ import numpy as np
 
 from fastbp.base.samples import Floats, spread_out
 from fastbp.model.ensemble import losses
-from fastbp.model.ensemble.fields import Field, ranges_of, recoded, with_seen_categories
 from fastbp.model.targets import Classes
+from fastbp.tables.columns import Column, category_counts, ranges_of, recoded, with_seen_categories
 
 Index = np.ndarray  # of rows
+MANY_CATEGORIES = 16
 _ARRAYS = ("x", "t", "places", "weight", "groups", "times")  # that have an entry for each row
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    fields: tuple[Field, ...]
-    x: Floats  # rows × columns, as fields.py describes
+    columns: tuple[Column, ...]
+    x: Floats  # rows × columns, as tables/columns.py describes
     t: Floats  # rows × targets; for classes, one column with each row's place among them
     targets: tuple[str, ...]
     places: np.ndarray  # how messages call each row: its line in a file, or its index in an array
@@ -27,6 +28,8 @@ class Rows:
     weight: Floats | None = None
     groups: np.ndarray | None = None  # rows with the same number here stay in one set
     times: Floats | None = None  # if there are any, it is the latest rows that are held out
+    are_dated: bool = False  # whether the times are days since 1970, and so have seasons
+    unseen: tuple[str, ...] = ()  # labels that are none of the classes; in t they are −1, −2, …
 
     def __len__(self) -> int:
         return len(self.x)
@@ -34,6 +37,11 @@ class Rows:
     @property
     def outputs(self) -> int:
         return len(self.classes or self.targets)
+
+    @property
+    def labels(self) -> Classes:
+        """The classes, and then any labels that are none of them."""
+        return (*(self.classes or ()), *self.unseen)
 
     @cached_property
     def ranges(self) -> Floats:
@@ -55,23 +63,36 @@ class Rows:
     def description(self) -> dict[str, Any]:
         """What a model that is trained on these rows knows of them."""
         return {
-            "columns": self.fields, "targets": self.targets, "classes": self.classes,
+            "columns": self.columns, "targets": self.targets, "classes": self.classes,
             "ranges": self.ranges, "had_gaps": np.isnan(self.x).any(axis=0),
         }  # fmt: skip
 
     def with_columns(self, columns: Sequence[int]) -> "Rows":
-        if list(columns) == list(range(len(self.fields))):
+        if list(columns) == list(range(len(self.columns))):
             return self
-        fields = tuple(self.fields[c] for c in columns)
-        return replace(self, fields=fields, x=self.x.take(columns, axis=1))
+        kept = tuple(self.columns[c] for c in columns)
+        return replace(self, columns=kept, x=self.x.take(columns, axis=1))
 
     def with_seen_categories(self) -> "Rows":
-        return self.recoded(with_seen_categories(self.fields, self.x))
+        return self.recoded(with_seen_categories(self.columns, self.x))
 
-    def recoded(self, fields: tuple[Field, ...]) -> "Rows":
-        if fields == self.fields:
+    def without_lone_categories(self) -> "Rows":
+        """Among many categories, one that a single row has counts as unseen.
+
+        The model can learn nothing of it, but it does learn what to make of a category that is new.
+        """
+        columns = list(with_seen_categories(self.columns, self.x))
+        for c, column in enumerate(self.columns):
+            if len(columns[c].categories) >= MANY_CATEGORIES:
+                counts = category_counts(column, self.x[:, c])
+                kept = np.flatnonzero(counts > 1) if counts.max() > 1 else [counts.argmax()]
+                columns[c] = replace(column, categories=tuple(column.categories[k] for k in kept))
+        return self.recoded(tuple(columns))
+
+    def recoded(self, columns: tuple[Column, ...]) -> "Rows":
+        if columns == self.columns:
             return self
-        return replace(self, fields=fields, x=recoded(self.x, self.fields, fields))
+        return replace(self, columns=columns, x=recoded(self.x, self.columns, columns))
 
     def thinned(self, most: int) -> "Rows":
         """At most that many rows, from all over the table."""

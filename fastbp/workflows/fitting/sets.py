@@ -1,61 +1,85 @@
 """From the rows of a user's files to the sets that `run` fits and tests on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from fastbp.base.phrases import quoted
 from fastbp.base.samples import Floats
-from fastbp.model.ensemble.fields import Field
 from fastbp.model.targets import as_labels
-from fastbp.tables import inputs as tables
-from fastbp.tables.sentinels import refuse_sentinels
+from fastbp.tables.columns import Column
+from fastbp.tables.dataset import Dataset
 from fastbp.workflows.fitting import splitting
 from fastbp.workflows.fitting.relations import Relation
 from fastbp.workflows.fitting.rows import Index, Rows
-from fastbp.workflows.fitting.task import why_classes
+
+
+@dataclass(frozen=True)
+class Sets:
+    training: Rows
+    test: Rows
+    method: str  # of the split: "random", "group", "time" or "file"
+    description: str
+    is_held_out: bool = (
+        True  # False if there were too few rows, so that `test` is the training rows
+    )
+    # Rows in neither set: "earlier" ones of the test groups, and "later" ones of the other groups.
+    between: dict[str, Rows] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class TableSets:
     name: str
-    training: Rows
+    row_count: int
+    sets: Sets
     validation: Rows | None
-    test: Rows
-    is_held_out: bool  # False if there were too few rows, so that `test` is the training rows
-    method: str  # of the split: "random", "group", "time" or "file"
-    description: str
-    keys: dict[Field, Floats]  # for the test rows, what they were split by if that is no input
+    # Where the error differs between known and new values of the column `individuals`, `sets`
+    # are for its known values, and these for new ones.
+    for_new: Sets | None
+    individuals: int | None
+    whole: Rows  # the main table as it was read, led by any column that only splits it
     memory: dict[str, Any]  # how the table was written
+    columns: list[dict[str, Any]]  # how each of them was read
     notes: list[str]
-    # Rows in neither set: "earlier" ones of the test groups, and "later" ones of the other groups.
-    between: dict[str, Rows]
 
-    @property
-    def row_count(self) -> int:
-        sets = [self.training, self.validation or (), *self.between.values()]
-        return sum(map(len, sets)) + len(self.test) * self.is_held_out
+    def as_read(self, test: Rows) -> tuple[tuple[Column, ...], Floats]:
+        """These test rows' columns and values, as the table has them.
 
-    @classmethod
-    def split(
-        cls, name: str, read: tables.Rows, relation: Relation, validation: Rows | None,
-        test: Rows | None, keys: dict[Field, Floats], seed: int,
-    ) -> "TableSets":  # fmt: skip
-        """`keys` have a value for each of the relation's rows."""
-        rows, notes = relation.rows, read.notes
-        if test:
-            method, description = "file", "by the files"
-            return cls(
-                name, rows, validation, test, True, method, description, {}, read.memory, notes, {}
-            )
-        kept, held_out = splitting.test_split(rows, seed)
-        keys = {field: values[held_out] for field, values in keys.items()}
-        return cls(
-            name, rows.take(kept), validation, rows.take(held_out), len(kept) < len(rows),
-            relation.method, relation.description, keys, read.memory, notes,
-            _between(rows, kept, held_out),
-        )  # fmt: skip
+        Where the model had to take a value for a new one, that is written as `17 (new)`. So the
+        saved model, which may know 17 by now, gives the same outputs for these rows again.
+        """
+        if self.sets.method == "file":
+            return self.sets.test.columns, self.sets.test.x
+        columns = list(self.whole.columns)
+        x = self.whole.x[np.searchsorted(self.whole.places, test.places)]
+        if (c := self.individuals) is not None and not (test.x[:, c] >= 0).any():
+            c += len(columns) - len(test.columns)
+            values, codes = np.unique(x[:, c], return_inverse=True)
+            labels = (columns[c].shown(v) if columns[c].categories else f"{v:.0f}" for v in values)
+            columns[c] = Column(columns[c].name, tuple(f"{label} (new)" for label in labels))
+            x[:, c] = np.where(np.isnan(x[:, c]), np.nan, codes)
+        return tuple(columns), x
+
+
+def split(relation: Relation, test: Rows | None, seed: int) -> tuple[Sets, Sets | None]:
+    """The sets, and those for new values if the relation has any."""
+    new = relation.for_new
+    if test:
+        by_file = Sets(relation.rows, test, "file", "by the files")
+        return by_file, replace(by_file, training=new.rows) if new else None
+    sets = _sets(relation, splitting.test_split(relation.rows, seed))
+    if new is None:
+        return sets, None
+    return sets, _sets(new, splitting.split_for_new_values(new.rows, seed))
+
+
+def _sets(relation: Relation, split: splitting.Split) -> Sets:
+    rows, (kept, held_out) = relation.rows, split
+    return Sets(
+        rows.take(kept), rows.take(held_out), relation.method, relation.description,
+        len(kept) < len(rows), _between(rows, kept, held_out),
+    )  # fmt: skip
 
 
 def _between(rows: Rows, kept: Index, held_out: Index) -> dict[str, Rows]:
@@ -68,30 +92,20 @@ def _between(rows: Rows, kept: Index, held_out: Index) -> dict[str, Rows]:
     return {name: rows.take(which) for name, which in found.items() if which.any()}
 
 
-def usable_rows(read: tables.Rows) -> tuple[Rows, np.ndarray]:
-    """Those with a target, and which of the table's they are."""
-    refuse_sentinels(read)
-    keep = read.usable()
-    assert read.t is not None
-    rows = Rows(read.fields, read.x, read.t, read.targets, read.table.lines, read.classes)
-    return rows if keep.all() else rows.take(keep), keep
+def rows_of(data: Dataset, keep: np.ndarray) -> Rows:
+    assert data.t is not None
+    rows = Rows(
+        data.columns, data.x, data.t, data.targets, data.table.lines, data.classes,
+        unseen=data.unseen,
+    )  # fmt: skip
+    return rows if keep.all() else rows.take(keep)
 
 
-def with_task(rows: Rows, task: str | None) -> tuple[Rows, str | None]:
-    """The rows with a numeric target turned into classes if it means them, and a note on that."""
-    name, note = quoted(rows.targets[0]), None
-    if not rows.classes and len(rows.targets) == 1 and task != "numbers":
-        why = "that was asked for" if task else why_classes(rows)
-        values, codes = np.unique(rows.t[:, 0], return_inverse=True)
-        if why:
-            rows = replace(rows, t=codes[:, None].astype(float), classes=as_labels(values.tolist()))
-            note = f"{name} is taken for classes, because {why}; --task numbers fits a quantity"
-        elif 2 < len(values) <= min(20, len(rows) / 2):
-            note = f"{name} is taken for a quantity; --task classes fits its values as classes"
-    if rows.classes:
-        present, codes = np.unique(rows.t[:, 0], return_inverse=True)
-        if len(present) < 2:
-            raise ValueError(f"the target, {name}, has only one class")
-        classes = as_labels([rows.classes[int(code)] for code in present])
-        rows = replace(rows, t=codes[:, None].astype(float), classes=classes)
-    return rows, None if task else note
+def with_present_classes(rows: Rows) -> Rows:
+    if rows.classes is None:
+        return rows
+    present, codes = np.unique(rows.t[:, 0], return_inverse=True)
+    if len(present) < 2:
+        raise ValueError(f"the target, {quoted(rows.targets[0])}, has only one class")
+    classes = as_labels([rows.classes[int(code)] for code in present])
+    return replace(rows, t=codes[:, None].astype(float), classes=classes)

@@ -12,6 +12,7 @@ FEWEST_ROWS = randomness.FEWEST_ROWS_TO_SPLIT
 # Where groups run through the whole time, those that are held out take this share of the earlier
 # rows with them.
 SHARE_OF_GROUPS = 0.25
+ENOUGH_GROUPS = 20
 _TEST, _VALIDATION, _FOLDS = range(3)  # each has a random stream of its own
 
 
@@ -26,17 +27,19 @@ def test_split(rows: Rows, seed: int) -> Split:
     return _hold_out(rows, TEST_SHARE, seed, _TEST)
 
 
+def split_for_new_values(rows: Rows, seed: int) -> Split:
+    """Each group says little more than one row, so of few groups a larger share is held out."""
+    assert rows.groups is not None
+    share = np.clip(ENOUGH_GROUPS / len(np.unique(rows.groups)), TEST_SHARE, SHARE_OF_GROUPS)
+    return _hold_out(rows, TEST_SHARE if rows.times is not None else share, seed, _TEST)
+
+
 def validation_split(rows: Rows, share: float, seed: int) -> Split:
     return _hold_out(rows, share, seed, _VALIDATION)
 
 
 def can_hold_out_the_latest(rows: Rows) -> bool:
     return len(rows) < FEWEST_ROWS or _in_time(rows, TEST_SHARE, 0, _TEST) is not None
-
-
-def loses_rows(rows: Rows) -> bool:
-    """Whether the test split must leave some rows in neither set."""
-    return sum(map(len, test_split(rows, 0))) < len(rows)
 
 
 def known_share(rows: Rows) -> float:

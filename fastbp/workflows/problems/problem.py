@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from fastbp.base.samples import Samples
-from fastbp.model.columns import Column, numbered_columns
+from fastbp.tables.columns import Column, numbered_columns
 from fastbp.training.defaults import Preset
 
 

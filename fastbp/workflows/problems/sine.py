@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastbp.base.samples import Samples
-from fastbp.model.columns import Column
+from fastbp.tables.columns import Column
 from fastbp.training.defaults import Preset, When
 from fastbp.workflows.problems import noisy
 from fastbp.workflows.problems.problem import Goal, Problem

@@ -1,0 +1,237 @@
+"""Cells from Arrow's arrays: the text that it has split, and the typed columns of Parquet files,
+Arrow tables, pandas and Polars.
+
+`pa.array` and Arrow's `to_numpy` import pandas wherever it is installed, which would double the
+start-up time. So arrays cross between NumPy and Arrow as bare buffers.
+"""
+
+import json
+import uuid
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from fastbp.base import limits
+from fastbp.base.samples import Floats, spread_out
+from fastbp.tables.cells import SAMPLE, Cells, Declared, Distinct, StoredCells, of_objects, of_texts
+from fastbp.tables.numbers import MISSING, PLACEHOLDER
+
+BYTES_A_CELL = 32  # as it is stored, as a value, and in the model's matrix
+# Arrow reads only decimal points. A point that must not count as one becomes a comma, and so fails.
+_TO_POINTS = {",": bytes.maketrans(b",.", b".,"), None: bytes.maketrans(b".", b",")}
+# pandas counts its periods from 1970. For each frequency: NumPy's unit, its length, and the first.
+_PERIODS = {
+    "Y": ("Y", 1, 0), "A": ("Y", 1, 0), "Q": ("M", 3, 0), "M": ("M", 1, 0), "W": ("D", 7, -10),
+    "D": ("D", 1, 0), "h": ("h", 1, 0), "H": ("h", 1, 0), "min": ("m", 1, 0), "s": ("s", 1, 0),
+}  # fmt: skip
+
+
+class TextCells(Cells):
+    """A column of a text file. Most hold plain numbers, and never become Python's strings."""
+
+    def __init__(self, chunks: Sequence[pa.Array]) -> None:
+        self.chunks, self.declared = chunks, Declared.NOTHING
+        self._text = pa.chunked_array(chunks, pa.string())
+
+    def __len__(self) -> int:
+        return len(self._text)
+
+    @cached_property
+    def distinct(self) -> Distinct:
+        chunks = pc.dictionary_encode(self._text).chunks
+        codes = _joined([chunk.indices for chunk in chunks], np.int32)
+        return chunks[-1].dictionary.to_pylist(), codes
+
+    def texts(self, rows: Any) -> list[str]:
+        if isinstance(rows, slice):
+            return self._text[rows].to_pylist()
+        return [self._text[row].as_py() for row in rows.tolist()]
+
+    @property
+    def empty(self) -> NDArray[np.bool_]:
+        return np.concatenate([first_bytes(chunk) == 0 for chunk in self.chunks])
+
+    @cached_property
+    def sample(self) -> list[str]:
+        if len(self) <= SAMPLE:
+            return list(filter(None, self._text.to_pylist()))
+        found = list(filter(None, self.texts(spread_out(len(self), SAMPLE))))
+        return found if 2 * len(found) > SAMPLE else self._filled_sample()
+
+    def floats(self, decimal: str | None, marks: Sequence[str]) -> Floats | None:
+        """Correctly rounded. With no `decimal` mark, only whole numbers are plain."""
+        parts = []
+        for chunk in self.chunks:
+            # Most chunks have no gap, or only the usual ones, which are quicker to find.
+            for gaps in (None, _usual_gaps, _any_gaps):
+                filled = pc.if_else(gaps(chunk, marks), _NAN, chunk) if gaps else chunk
+                if (part := _converted(filled, decimal)) is not None:
+                    break
+            else:
+                return None
+            parts.append(part)
+        values = _joined(parts, np.float64)
+        return None if np.isinf(values).any() else values
+
+
+def _usual_gaps(text: pa.Array, marks: Sequence[str]) -> pa.Array:
+    return pc.is_in(text, value_set=strings([*MISSING, *marks]))
+
+
+def _any_gaps(text: pa.Array, marks: Sequence[str]) -> pa.Array:
+    return pc.or_(_usual_gaps(text, marks), pc.match_substring_regex(text, PLACEHOLDER))
+
+
+def _converted(text: pa.Array, decimal: str | None) -> pa.Array | None:
+    if decimal != ".":
+        valid, offsets, characters = text.buffers()
+        characters = pa.py_buffer(characters.to_pybytes().translate(_TO_POINTS[decimal]))
+        buffers = [valid, offsets, characters]
+        text = pa.Array.from_buffers(pa.string(), len(text), buffers, offset=text.offset)
+    try:
+        text[:SAMPLE].cast(pa.float64())  # Arrow goes on to the end after a fault, and slowly
+        return text.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
+
+
+def read_parquet(data: bytes) -> pa.Table:
+    """With pandas' index first, as in its CSV files. It stores that last."""
+
+    try:
+        metadata = pa.parquet.read_metadata(pa.BufferReader(data))
+        limits.require_at_most("rows", metadata.num_rows, limits.ROWS)
+        limits.require_memory("reading it", BYTES_A_CELL * metadata.num_rows * metadata.num_columns)
+        declared = metadata.schema.to_arrow_schema()
+        # Text stays packed, since a small file may repeat one long text in every row.
+        packed = [metadata.schema.column(k).path for k in range(metadata.num_columns)]
+        table = pa.parquet.ParquetFile(
+            pa.BufferReader(data), read_dictionary=packed, coerce_int96_timestamp_unit="us"
+        ).read()
+    except (pa.ArrowException, OSError) as error:
+        raise ValueError(f"the Parquet file cannot be read: {error}") from None
+    index = (declared.pandas_metadata or {}).get("index_columns", [])
+    order = sorted(range(len(declared)), key=lambda k: declared.names[k] not in index)
+    fields = [
+        table.field(k).with_metadata({**(declared[k].metadata or {}), b"was packed": b""})
+        if table.field(k).type != declared[k].type
+        else table.field(k)
+        for k in order
+    ]
+    return pa.Table.from_arrays([table.column(k) for k in order], schema=pa.schema(fields))
+
+
+def cells_of(column: Any, metadata: dict[bytes, bytes] | None = None) -> Cells:
+    """Of an array or a Series. Arrow leaves types that it does not know in a field's `metadata`."""
+    column = pa.array(column) if hasattr(column, "iloc") else column
+    if not isinstance(column, pa.ChunkedArray):
+        column = pa.chunked_array([column] if isinstance(column, pa.Array) else column)
+    metadata, kind, types = metadata or {}, column.type, pa.types
+    extension = metadata.get(b"ARROW:extension:name", b"").decode()
+    details = metadata.get(b"ARROW:extension:metadata", b"")
+    if isinstance(kind, pa.BaseExtensionType):
+        extension, details = kind.extension_name, getattr(kind, "__arrow_ext_serialize__", bytes)()
+        column = pa.chunked_array([chunk.storage for chunk in column.chunks], kind.storage_type)
+        kind = column.type
+    if extension == "arrow.uuid":
+        ids = (str(uuid.UUID(bytes=value)) if value else "" for value in column.to_pylist())
+        return of_texts(ids, Declared.TEXT)
+    if extension == "pandas.period" and (period := _PERIODS.get(_frequency(details))):
+        unit, length, first = period
+        return _stored(column, np.int64, f"datetime64[{unit}]", length, first)
+    if types.is_dictionary(kind):
+        return _labels(column, Declared.TEXT if b"was packed" in metadata else Declared.CATEGORIES)
+    if str(kind) in ("string", "large_string", "string_view"):
+        return _labels(column.cast(pa.large_string()).dictionary_encode(), Declared.TEXT)
+    if types.is_boolean(kind):
+        return _labels(column.dictionary_encode(), Declared.CATEGORIES)
+    if types.is_integer(kind):
+        wide = "uint64" if types.is_unsigned_integer(kind) else "int64"
+        return StoredCells(_joined(column.cast(wide).chunks, np.dtype(wide)), _nulls(column))
+    if types.is_decimal(kind):  # through text, for the rounding that a CSV file would get
+        column, kind = column.cast(pa.string()), pa.float64()
+    if types.is_floating(kind):
+        return StoredCells(_joined(column.cast(pa.float64()).chunks, np.float64), _nulls(column))
+    if types.is_date(kind):
+        return _stored(column.cast(pa.date64()), np.int64, "datetime64[ms]")
+    if types.is_time(kind):
+        stored = np.int32 if kind.bit_width == 32 else np.int64
+        return _stored(column, stored, f"datetime64[{kind.unit}]")
+    if types.is_timestamp(kind):  # it is stored in UTC, so no database of zones is needed
+        found = _stored(column, np.int64, f"datetime64[{kind.unit}]")
+        found.has_zone = kind.tz is not None
+        return found
+    if types.is_duration(kind):
+        return _stored(column, np.int64, f"timedelta64[{kind.unit}]")
+    return of_texts([""] * len(column), Declared.TEXT if types.is_null(kind) else Declared.NESTED)
+
+
+def _frequency(details: bytes) -> str:
+    return json.loads(details)["freq"].partition("-")[0]
+
+
+def _stored(
+    column: pa.ChunkedArray, stored: type, dtype: str, length: int = 1, first: int = 0
+) -> StoredCells:
+    counts = _joined(column.chunks, stored).astype(np.int64) * length + first
+    counts[_nulls(column)] = np.iinfo(np.int64).min  # which is NumPy's "not a time"
+    return StoredCells(counts.view(dtype))
+
+
+def _labels(column: pa.ChunkedArray, declared: Declared) -> Cells:
+    column = column.unify_dictionaries()
+    labels = of_objects(column.chunks[0].dictionary.to_pylist() if column.num_chunks else [])
+    if labels.declared is Declared.NESTED:
+        return of_texts([""] * len(column), Declared.NESTED)
+    texts, codes = of_texts([*labels.texts(slice(None)), ""]).distinct
+    places = _joined([chunk.indices.cast(pa.int64()) for chunk in column.chunks], np.int64)
+    used, codes = np.unique(codes[np.where(_nulls(column), -1, places)], return_inverse=True)
+    return Cells(([texts[k] for k in used.tolist()], codes), declared)
+
+
+def _nulls(column: pa.ChunkedArray) -> NDArray[np.bool_]:
+    return _joined(column.is_null().cast(pa.uint8()).chunks, np.bool_)
+
+
+def _joined(chunks: Sequence[pa.Array], dtype: Any) -> NDArray:
+    """A copy of the values. What stands in the place of a null is undefined."""
+    parts = [
+        np.frombuffer(chunk.buffers()[1], dtype, chunk.offset + len(chunk))[chunk.offset :]
+        for chunk in chunks
+        if len(chunk)
+    ]
+    return np.concatenate([np.empty(0, dtype), *parts])
+
+
+def first_bytes(text: pa.Array) -> NDArray[np.uint8]:
+    """The first byte of each cell, or 0 for an empty one."""
+    _, offsets, characters = text.buffers()
+    starts = np.frombuffer(offsets, np.int32, text.offset + len(text) + 1)[text.offset :]
+    if not characters or not characters.size:
+        return np.zeros(len(text), np.uint8)
+    found = np.frombuffer(characters, np.uint8).take(starts[:-1], mode="clip")
+    return found * (starts[1:] > starts[:-1])
+
+
+def among(text: pa.Array, wanted: Sequence[str]) -> NDArray[np.bool_]:
+    return _joined([pc.is_in(text, value_set=strings(wanted)).cast(pa.uint8())], np.bool_)
+
+
+def filtered(text: pa.Array, keep: NDArray[np.bool_]) -> pa.Array:
+    bits = pa.py_buffer(np.packbits(keep, bitorder="little"))
+    return text.filter(pa.Array.from_buffers(pa.bool_(), len(keep), [None, bits]))
+
+
+def strings(texts: Sequence[str]) -> pa.Array:
+    encoded = list(map(str.encode, texts))
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.string(), len(texts), buffers)
+
+
+_NAN = strings(["nan"])[0]
