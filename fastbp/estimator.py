@@ -297,6 +297,8 @@ class BackpropRegressor(RegressorMixin, _Backprop):
         return tags
 
     def _targets(self, y: Any) -> Floats:
+        if (given := np.asarray(y)).dtype.kind in "mM":  # as a number, a gap would be −9·10¹⁸
+            y = np.where(np.isnat(given), np.nan, given.astype(np.int64))
         t = validation.check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
         return t.reshape(len(t), -1)
 

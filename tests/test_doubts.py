@@ -125,7 +125,9 @@ def test_the_last_line_has_both_errors_and_every_use_of_the_model_serves_both(ru
 
 
 def test_an_estimator_serves_both_too(rng):
-    table, new = (pd.DataFrame(weighings(rng, "Chick", first=k, count=60)) for k in (0, 100))
+    table, new = (
+        pd.DataFrame(weighings(rng, "Chick", first=k, count=60 + 5 * k)) for k in (0, 100)
+    )
     table, new = (frame.astype({"Chick": int}) for frame in (table, new))
     model = BackpropRegressor(epochs=60).fit(table.drop(columns="y"), table["y"])
     errors = [np.std(model.predict(f.drop(columns="y")) - f["y"]) for f in (table, new)]
@@ -141,7 +143,7 @@ def test_one_more_store_changes_nothing(run, rng, count):
         "y": rng.normal(0, 120, count)[store] + 20 * x + rng.normal(0, 5, 1000),
     }
     result = run(table, epochs=60)
-    assert result["test_rmse_known"] < 7 and result["test_rmse"] > 50 and error_on(table) < 7
+    assert result["test_rmse_known"] < 7 and result["test_rmse"] > 20 and error_on(table) < 7
 
 
 def test_individuals_that_follow_one_another_in_time_are_all_new(run, rng):

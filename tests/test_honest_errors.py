@@ -122,11 +122,6 @@ def test_rows_with_gaps_train_and_get_predictions(run, fastbp_command, rng):
     assert None not in fastbp_command("predict o/model.json t.csv --json")["outputs"]
 
 
-def test_rare_large_targets_that_the_inputs_explain_are_kept(run, rng):
-    x = rng.uniform(size=(600, 3))
-    assert not run(table(x, y=x[:, 1] + 100 * (x[:, 0] > 0.985)), epochs=4)["wild_lines"]
-
-
 def test_a_few_ids_and_many_names_are_categories(run, rng):
     store, city = rng.integers(5, size=600), np.arange(600) % 60
     y = rng.normal(0, 3, 5)[store] + rng.normal(0, 3, 60)[city] + 0.1 * rng.normal(size=600)

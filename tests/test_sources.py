@@ -112,7 +112,8 @@ def test_drawn_tables_give_the_same_model_and_outputs_from_every_source(fastbp_c
     inputs = [frame.iloc[:, :-1], arrow.drop_columns("y"), pl.from_arrow(arrow).drop("y")]
     settings = {"hidden": 3, "eta": 0.01, "lam": 0, "starts": 1, "epochs": 3}
     fitted = [BackpropRegressor(**settings).fit(x, frame["y"]) for x in inputs]
-    assert all(each.model_.columns == model.columns for each in fitted)
+    x = model.matrix(frame)
+    assert all(np.array_equal(each.model_.matrix(frame), x, equal_nan=True) for each in fitted)
     assert len({each.predict(x).tobytes() for each, x in zip(fitted, inputs, strict=True)}) == 1
 
 

@@ -6,6 +6,7 @@ start-up time. So arrays cross between NumPy and Arrow as bare buffers.
 """
 
 import json
+import re
 import uuid
 from collections.abc import Sequence
 from functools import cached_property
@@ -17,10 +18,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fastbp.base import limits
+from fastbp.base.blockwise import Blockwise
+from fastbp.base.resources import usable_cores
 from fastbp.base.samples import Floats, spread_out
 from fastbp.tables.cells import SAMPLE, Cells, Declared, Distinct, StoredCells, of_objects, of_texts
-from fastbp.tables.numbers import MISSING, PLACEHOLDER
+from fastbp.tables.numbers import PLACEHOLDER
 
+MANY_ROWS = 20_000  # fewer are not worth a thread
+NUMBER_STARTS = np.isin(np.arange(256), list(b"0123456789+-.,"))
 BYTES_A_CELL = 32  # as it is stored, as a value, and in the model's matrix
 # Arrow reads only decimal points. A point that must not count as one becomes a comma, and so fails.
 _TO_POINTS = {",": bytes.maketrans(b",.", b".,"), None: bytes.maketrans(b".", b",")}
@@ -65,65 +70,83 @@ class TextCells(Cells):
 
     def floats(self, decimal: str | None, marks: Sequence[str]) -> Floats | None:
         """Correctly rounded. With no `decimal` mark, only whole numbers are plain."""
-        parts = []
-        for chunk in self.chunks:
-            # Most chunks have no gap, or only the usual ones, which are quicker to find.
-            for gaps in (None, _usual_gaps, _any_gaps):
-                filled = pc.if_else(gaps(chunk, marks), _NAN, chunk) if gaps else chunk
-                if (part := _converted(filled, decimal)) is not None:
-                    break
-            else:
-                return None
-            parts.append(part)
-        values = _joined(parts, np.float64)
-        return None if np.isinf(values).any() else values
+        if (first := _floats(self.chunks[0][:SAMPLE], decimal, marks, True)) is None:
+            return None  # which spares the search through all the other rows
+        has_gaps = bool(np.isnan(first).any())
+        values, ends = np.empty(len(self)), np.cumsum([0, *map(len, self.chunks)])
+
+        def convert(index: slice) -> bool:
+            part = _floats(self.chunks[index.start], decimal, marks, has_gaps)
+            values[ends[index.start] : ends[index.start + 1]] = part
+            return part is not None
+
+        with Blockwise(usable_cores() if len(self) > MANY_ROWS else 1) as pool:
+            return values if all(pool.each(convert, len(self.chunks), 1)) else None
 
 
-def _usual_gaps(text: pa.Array, marks: Sequence[str]) -> pa.Array:
-    return pc.is_in(text, value_set=strings([*MISSING, *marks]))
+def _floats(
+    text: pa.Array, decimal: str | None, marks: Sequence[str], has_gaps: bool
+) -> Floats | None:
+    """The quickest way comes first: no gaps, then gaps that do not start as numbers do."""
+    values = None if has_gaps else _converted(text, decimal, None)
+    if values is None:
+        is_gap = ~NUMBER_STARTS[first_bytes(text)]
+        if is_gap.any() and not _are_gaps(filtered(text, is_gap), marks).all():
+            return None
+        values = _converted(text, decimal, is_gap)
+    if values is None:
+        values = _converted(text, decimal, _are_gaps(text, marks))
+    return None if values is None or np.isinf(values).any() else values
 
 
-def _any_gaps(text: pa.Array, marks: Sequence[str]) -> pa.Array:
-    return pc.or_(_usual_gaps(text, marks), pc.match_substring_regex(text, PLACEHOLDER))
+def _are_gaps(text: pa.Array, marks: Sequence[str]) -> NDArray[np.bool_]:
+    matches = pc.match_substring_regex(text, PLACEHOLDER).cast(pa.uint8())
+    return _joined([matches], np.bool_) | among(text, marks)
 
 
-def _converted(text: pa.Array, decimal: str | None) -> pa.Array | None:
+def _converted(
+    text: pa.Array, decimal: str | None, is_gap: NDArray[np.bool_] | None
+) -> Floats | None:
+    _, offsets, characters = text.buffers()
     if decimal != ".":
-        valid, offsets, characters = text.buffers()
         characters = pa.py_buffer(characters.to_pybytes().translate(_TO_POINTS[decimal]))
-        buffers = [valid, offsets, characters]
-        text = pa.Array.from_buffers(pa.string(), len(text), buffers, offset=text.offset)
+    valid = _bits(np.r_[np.ones(text.offset, bool), ~is_gap]) if is_gap is not None else None
+    text = pa.Array.from_buffers(
+        pa.string(), len(text), [valid, offsets, characters], offset=text.offset
+    )
     try:
-        text[:SAMPLE].cast(pa.float64())  # Arrow goes on to the end after a fault, and slowly
-        return text.cast(pa.float64())
+        values = np.frombuffer(text.cast(pa.float64()).buffers()[1], np.float64, len(text))
     except pa.ArrowInvalid:
         return None
+    return values if is_gap is None else np.where(is_gap, np.nan, values)
 
 
-def read_parquet(data: bytes) -> pa.Table:
-    """With pandas' index first, as in its CSV files. It stores that last."""
+def read_parquet(data: bytes) -> tuple[list[str], list[pa.ChunkedArray], list[dict[bytes, bytes]]]:
+    """The names, the columns and their metadata. pandas' index comes first, as in its CSV files."""
+    from pyarrow import parquet
 
     try:
-        metadata = pa.parquet.read_metadata(pa.BufferReader(data))
+        metadata = parquet.read_metadata(pa.BufferReader(data))
         limits.require_at_most("rows", metadata.num_rows, limits.ROWS)
         limits.require_memory("reading it", BYTES_A_CELL * metadata.num_rows * metadata.num_columns)
-        declared = metadata.schema.to_arrow_schema()
         # Text stays packed, since a small file may repeat one long text in every row.
         packed = [metadata.schema.column(k).path for k in range(metadata.num_columns)]
-        table = pa.parquet.ParquetFile(
-            pa.BufferReader(data), read_dictionary=packed, coerce_int96_timestamp_unit="us"
-        ).read()
+        options = {"read_dictionary": packed, "coerce_int96_timestamp_unit": "us"}
+        table = parquet.ParquetFile(pa.BufferReader(data), **options).read()
+        declared = metadata.schema.to_arrow_schema()
     except (pa.ArrowException, OSError) as error:
         raise ValueError(f"the Parquet file cannot be read: {error}") from None
-    index = (declared.pandas_metadata or {}).get("index_columns", [])
-    order = sorted(range(len(declared)), key=lambda k: declared.names[k] not in index)
-    fields = [
-        table.field(k).with_metadata({**(declared[k].metadata or {}), b"was packed": b""})
-        if table.field(k).type != declared[k].type
-        else table.field(k)
-        for k in order
-    ]
-    return pa.Table.from_arrays([table.column(k) for k in order], schema=pa.schema(fields))
+    pandas = declared.pandas_metadata or {}
+    kinds = {each.get("field_name"): each.get("pandas_type") for each in pandas.get("columns", ())}
+    index = pandas.get("index_columns", ())
+    names, columns, details = [], [], []
+    for k in sorted(range(len(declared)), key=lambda k: declared[k].name not in index):
+        field, column = declared[k], table.column(k)
+        is_category = pa.types.is_dictionary(field.type) or kinds.get(field.name) == "categorical"
+        names.append(re.sub(r"^__index_level_\d+__$", "", field.name))
+        columns.append(column.dictionary_encode() if is_category else column)
+        details.append((field.metadata or {}) | ({} if is_category else {b"is packed": b""}))
+    return names, columns, details
 
 
 def cells_of(column: Any, metadata: dict[bytes, bytes] | None = None) -> Cells:
@@ -145,7 +168,7 @@ def cells_of(column: Any, metadata: dict[bytes, bytes] | None = None) -> Cells:
         unit, length, first = period
         return _stored(column, np.int64, f"datetime64[{unit}]", length, first)
     if types.is_dictionary(kind):
-        return _labels(column, Declared.TEXT if b"was packed" in metadata else Declared.CATEGORIES)
+        return _labels(column, Declared.TEXT if b"is packed" in metadata else Declared.CATEGORIES)
     if str(kind) in ("string", "large_string", "string_view"):
         return _labels(column.cast(pa.large_string()).dictionary_encode(), Declared.TEXT)
     if types.is_boolean(kind):
@@ -223,8 +246,11 @@ def among(text: pa.Array, wanted: Sequence[str]) -> NDArray[np.bool_]:
 
 
 def filtered(text: pa.Array, keep: NDArray[np.bool_]) -> pa.Array:
-    bits = pa.py_buffer(np.packbits(keep, bitorder="little"))
-    return text.filter(pa.Array.from_buffers(pa.bool_(), len(keep), [None, bits]))
+    return text.filter(pa.Array.from_buffers(pa.bool_(), len(keep), [None, _bits(keep)]))
+
+
+def _bits(mask: NDArray[np.bool_]) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(mask, bitorder="little"))
 
 
 def strings(texts: Sequence[str]) -> pa.Array:
@@ -232,6 +258,3 @@ def strings(texts: Sequence[str]) -> pa.Array:
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
     return pa.Array.from_buffers(pa.string(), len(texts), buffers)
-
-
-_NAN = strings(["nan"])[0]

@@ -96,9 +96,10 @@ def one_hot_inputs(x: Floats, columns: Sequence[Column]) -> Floats:
         part = inputs[rows]
         for values, column, span in zip(x[rows].T, columns, spans, strict=True):
             if column.categories:
-                is_known = values >= 0
-                part[is_known, span.start + values[is_known].astype(int)] = 1.0
-                part[~is_known, span] = np.nan
+                known = np.flatnonzero(values >= 0)
+                part[known, span.start + values[known].astype(int)] = 1.0
+                if len(known) < len(part):
+                    part[~(values >= 0), span] = np.nan
             else:
                 part[:, span.start] = values
     return inputs

@@ -14,7 +14,7 @@ from fastbp.base.blockwise import Blockwise
 from fastbp.base.errors import Answer, Question
 from fastbp.base.phrases import counted, listed, listed_in_quotes, on_lines, quoted
 from fastbp.base.resources import usable_cores
-from fastbp.base.samples import Floats
+from fastbp.base.samples import Floats, by_column
 from fastbp.tables import cells, numbers, rules, totals
 from fastbp.tables.columns import UNSEEN, Column, find_columns, numbered_columns, recoded
 from fastbp.tables.options import Memory, Options
@@ -104,7 +104,7 @@ class Dataset:
     def gaps(self, columns: Sequence[Column]) -> Causes:
         """Why rows lack an input for a plain network with these columns."""
         found: Causes = {}
-        for c in np.flatnonzero(np.isnan(self.x.sum(axis=0))).tolist():
+        for c in np.flatnonzero(np.isnan(by_column(np.minimum, self.x))).tolist():
             found[f"{quoted(columns[c].name)} is missing"] = np.isnan(self.x[:, c])
         for c, (own, known) in enumerate(zip(self.columns, columns, strict=True)):
             if len(codes := np.flatnonzero(known.codes(own.categories) == UNSEEN)):

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -99,9 +99,9 @@ class DateStyle:
     def _microseconds(
         self, text: str, day: Callable[[str], int], time: Callable[[str], tuple[int, bool]]
     ) -> int:
-        try:
-            count, has_zone = self._by_format(text)
-        except ValueError:
+        if self.format and (found := self._by_format(text)):
+            count, has_zone = found
+        else:
             day_text, time_text = split(text)
             try:
                 count, has_zone = time(time_text) if time_text else (0, False)
@@ -114,10 +114,11 @@ class DateStyle:
             raise NoDate(text, fault)
         return count
 
-    def _by_format(self, text: str) -> tuple[int, bool]:
-        if not self.format:
-            raise ValueError
-        moment = self._strptime(text, self.format)
+    def _by_format(self, text: str) -> tuple[int, bool] | None:
+        try:
+            moment = self._strptime(text, self.format)
+        except ValueError:
+            return None
         if moment.tzinfo:
             return _since_1970(moment.astimezone(datetime.UTC).replace(tzinfo=None)), True
         return _since_1970(moment), False
@@ -185,9 +186,14 @@ class _Fault(ValueError):
 def split(text: str) -> tuple[str, str]:
     """The day and the time. Either may be empty, and the time may stand within the day."""
     time = _TIME.search(text)
-    day = f"{text[: time.start()].rstrip(' ,_:')} {text[time.end() :]}" if time else text
-    day = " ".join(_WEEKDAY.sub("", day).split())
-    return day.removesuffix(" at"), time[0] if time else ""
+    if not time:
+        return _tidy_day(text), ""
+    return _tidy_day(text[: time.start()].rstrip(" ,_:") + " " + text[time.end() :]), time[0]
+
+
+@lru_cache(1024)
+def _tidy_day(text: str) -> str:
+    return " ".join(_WEEKDAY.sub("", text).split()).removesuffix(" at")
 
 
 def looks_like_a_date(text: str) -> bool:
@@ -284,10 +290,10 @@ def _begin_months(days: Floats) -> bool:
 
 
 def _unevenness(days: Floats) -> float:
-    """The longest step between the dates, over the usual one. The century is left open."""
+    """The longest step between the dates, over a short one. The century is left open."""
     days = np.unique(days % (100 * 365.25))
     steps = np.sort(np.diff(days, append=days[0] + 100 * 365.25))[:-1]
-    return float(steps[-1] / np.median(steps)) if len(steps) else 1.0
+    return float(steps[-1] / steps[len(steps) // 4]) if len(steps) else 1.0
 
 
 def _format(day: str, order: str) -> str:

@@ -6,6 +6,7 @@ remarks make them, goes to Python's csv module instead.
 
 import csv
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise, zip_longest
@@ -14,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
+import pyarrow.csv as arrow_csv
 from numpy.typing import NDArray
 
 from fastbp.base import limits
@@ -96,9 +97,10 @@ class Grid:
         """Of the first row that starts on this line or later."""
         return int(np.searchsorted(self.lines, line))
 
-    def mask(self, c: int, test: Callable[[pa.Array], NDArray]) -> NDArray:
-        """A test of each row's cell in one column."""
-        return np.concatenate([test(block.column(c)) for block in self.blocks])
+    def mask(self, test: Callable[[Block], NDArray[np.bool_]]) -> NDArray[np.bool_]:
+        with Blockwise(usable_cores()) as pool:
+            found = pool.each(lambda index: test(self.blocks[index.start]), len(self.blocks), 1)
+        return np.concatenate(found)
 
     def cells(self, width: int, keep: NDArray[np.bool_]) -> list[arrow.TextCells]:
         chunks, start = [], 0
@@ -162,24 +164,26 @@ def _even_block(data: bytes, lines: NDArray[np.int64], dialect: Dialect) -> Bloc
     separator, quote = (mark.encode() for mark in dialect)
     if separator == b" ":
         data = _single_spaced(data, ord(quote))
-    if quote in data:
-        is_padded = separator != b" " and (
-            separator + b" " + quote in data or b"  " + quote in data
-        )
-        if data.count(quote) % 2 or is_padded or b"\n " + quote in b"\n" + data:
+    if quote in data:  # Arrow takes a quote that follows a space for text
+        padded = rb"(?:^|\n|%b) +%b" % (re.escape(separator), quote)
+        if data.count(quote) % 2 or (
+            separator != b" " and b" " + quote in data and re.search(padded, data)
+        ):
             return None
     first = next(rows_of(data, 1, dialect), None)
     if first is None or len(first.cells) > COLUMNS:
         return None
     names = list(map(str, range(len(first.cells))))
     try:
-        table = pa.csv.read_csv(
+        table = arrow_csv.read_csv(
             pa.BufferReader(data),
-            pa.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
-            pa.csv.ParseOptions(
+            arrow_csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
+            arrow_csv.ParseOptions(
                 delimiter=dialect.separator, quote_char=dialect.quote, ignore_empty_lines=False
             ),
-            pa.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
+            arrow_csv.ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(names, pa.string())
+            ),
         )
     except pa.ArrowInvalid:
         return None

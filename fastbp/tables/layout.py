@@ -15,15 +15,16 @@ from numpy.typing import NDArray
 
 from fastbp.base.errors import Answer, Question
 from fastbp.base.phrases import counted, quoted
-from fastbp.tables import totals
+from fastbp.tables import arrow, totals
 from fastbp.tables.columns import Vocabulary
-from fastbp.tables.grid import COMMENT_MARKS, Grid, Row
+from fastbp.tables.grid import COMMENT_MARKS, Block, Grid, Row
 from fastbp.tables.numbers import Look
 from fastbp.tables.options import Options
 from fastbp.tables.shape import Shape
 
 EDGE_ROWS = 20  # at each end of the data may be totals or details, although they have its shape
-FEWEST_ROWS = 5  # a smaller table beside the main one is taken for details about it
+# A table beside the main one is taken for details about it, if it has under a third of its rows.
+FEWEST_ROWS, MANY_ROWS = 5, 50  # and always below the first, and never from the second on
 MOST_REMARKS = 5  # between a header and its data
 EXCERPT_WIDTH = 90
 _UNIT = re.compile(
@@ -133,6 +134,11 @@ def _parts(
     header: Row | None = None,
 ) -> list[Part]:  # fmt: skip
     others = [row for row in odd if not shape.is_data(row)]
+    # A header or a detail may have a number among its words. Many such rows are data after all.
+    mixed = {row for row in odd if len(row.cells) == shape.width and shape.is_mixed(row)}
+    mixed = {row for row in mixed if not (shape.is_comment(row) or _is_labelled(shape, row))}
+    if len(mixed) >= EDGE_ROWS:
+        others = [row for row in others if row not in mixed]
     parts = [Part([header] if header else [], span.start, span.stop)]
     for _, group in groupby(enumerate(others), lambda pair: pair[1].index - pair[0]):
         rows, part = [row for _, row in group], parts[-1]
@@ -185,12 +191,11 @@ def _is_labelled(shape: Shape, row: Row) -> bool:
 
 
 def _repeats_of(grid: Grid, header: Row) -> NDArray[np.bool_]:
-    from fastbp.tables.arrow import among
+    def are_equal(block: Block) -> NDArray[np.bool_]:
+        matches = [arrow.among(block.column(c), [name]) for c, name in enumerate(header.cells[:3])]
+        return np.logical_and.reduce(matches)
 
-    found = np.ones(len(grid), bool)
-    for c, name in enumerate(header.cells[:3]):
-        found &= grid.mask(c, lambda text: among(text, [name]))  # noqa: B023
-    return found & (len(header.cells) > 1)
+    return grid.mask(are_equal) & (len(header.cells) > 1)
 
 
 def _first_rows(grid: Grid, span: range) -> list[Row]:
@@ -370,7 +375,7 @@ def _refuse_rivals(
         is_alike = len(first.cells) == shape.width and not totals.is_label(first.cells[0])
         goes_on = header.cells in names or (not names and part.start > main.start) if header else 1
         has_wanted = any(wanted.find(name) is not None for cells in names for name in cells)
-        is_large = len(part) >= max(FEWEST_ROWS, len(main) / 3)
+        is_large = len(part) >= max(FEWEST_ROWS, min(len(main) / 3, MANY_ROWS))
         if (is_alike and goes_on) or (
             is_large and (has_wanted or not (is_named or options.header))
         ):
@@ -487,10 +492,11 @@ def _check_widths(
         if more and ends_in_a_value and shape.look(more[0]) in (Look.WORD, Look.GAP):
             beside.append(row.line)
         elif more or len(row.cells) < shape.least_width:
+            ending = Answer(["--lines", f":{row.line - 1}"], "to end the table above it")
             raise Question(
                 f"line {row.line}, column {min(len(row.cells), width) + 1}: the table has "
                 f"{counted(width, 'column')}, but this row has {len(row.cells)}; mend it.",
-                Answer(["--lines", f":{row.line - 1}"], "to end the table above it"),
+                *([] if row is rows[0] else [ending]),
                 excerpt=excerpt([header or shape.typical[0], row]),
             )
     return beside

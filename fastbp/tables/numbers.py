@@ -16,11 +16,13 @@ MISSING = ("", "?", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NUL
 # These stand for a gap only among numbers and dates, since "None" and "-" are categories in real
 # tables. Arrow runs this pattern too, so it keeps to the syntax that both engines have.
 PLACEHOLDER = (
-    r"(?i)^(?:[-–—−.…*?:_/#' ]*|n[./]?a\.?|[-+]?nan|nat|<na>|null|none|nil|missing|\\n"
+    r"(?i)^(?:[-–—−.…*?:_/#' ]*|n[./]?a\.?|[-+]?nan|nat|<na>|null|none|nil|missing|unknown|\\n"
     r"|#(?:n/a|nv|div/0!|value!|num!|ref!|name\?|null!))$"
 )
 MARKS = {".": "point", ",": "comma"}
+LONGEST_VALUE = 60  # in characters, of a date or an amount
 
+_DIGIT = re.compile(r"\d")
 _PLACEHOLDER = re.compile(PLACEHOLDER)
 _EXPONENT = r"([eE][+-]?\d+|[dD][+-]\d+)?"  # Fortran writes a D
 _PLAIN = {
@@ -47,12 +49,15 @@ class Look(Enum):
 
 
 def look_of(cell: str) -> Look:
-    if is_number(cell):
+    has_digits = _DIGIT.search(cell)
+    if has_digits and is_number(cell):
         return Look.NUMBER
     if is_placeholder(cell):
         return Look.GAP
     if _BOUND.fullmatch(cell):
         return Look.BOUND
+    if not has_digits or len(cell) > LONGEST_VALUE:
+        return Look.WORD
     if dates.looks_like_a_date(cell) or (":" in cell and dates.duration_days(cell) is not None):
         return Look.DATE
     return Look.AMOUNT if _AMOUNT.fullmatch(cell) else Look.WORD

@@ -123,16 +123,15 @@ def _workbook(name: str, data: bytes, options: Options) -> Table:
 def _parquet(name: str, data: bytes, options: Options) -> Table:
     from fastbp.tables import arrow
 
-    stored = arrow.read_parquet(data)
-    lines = options.line_range(len(stored) + 1)  # as in a CSV file, the names take the first
-    first = max(2, lines.start)
-    stored = stored[first - 2 : lines[-1] - 1]
-    if not (len(stored) and stored.num_columns):
+    header, stored, metadata = arrow.read_parquet(data)
+    lines = options.line_range(1 + max(map(len, stored), default=0))
+    rows = np.arange(max(2, lines.start), lines.stop)  # as in a CSV file, the names take line 1
+    if not len(rows):
         raise ValueError("there is a header, but no rows below it")
-    pairs = zip(stored.columns, stored.schema, strict=True)
-    columns = [arrow.cells_of(values, field.metadata) for values, field in pairs]
-    header = [re.sub(r"^__index_level_\d+__$", "", each) for each in stored.column_names]
-    return _table(name, header, columns, first + np.arange(len(stored)), options, ["Parquet"])
+    chosen = (column[rows[0] - 2 : rows[-1] - 1] for column in stored)
+    return _table(
+        name, header, [*map(arrow.cells_of, chosen, metadata)], rows, options, ["Parquet"]
+    )
 
 
 def _arff(name: str, text: str, lines: range, options: Options) -> Table:
@@ -307,6 +306,6 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
 
 
 def _with_line_ends(data: bytes) -> bytes:
-    if b"\r" in data and data.count(b"\r") != data.count(b"\r\n"):
+    if b"\r" in data and re.search(rb"\r[^\n]|\r\Z", data):
         data = re.sub(rb"\r\r\n|\r\n?", b"\n", data)
     return data if data.endswith(b"\n") else data + b"\n"

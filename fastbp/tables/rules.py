@@ -20,7 +20,9 @@ from fastbp.tables.numbers import Look, is_bare_number, look_of, proven_marks
 from fastbp.tables.table import FEW_WORDS, Table
 
 FEW_VALUES = 12  # whole numbers that are as few as this lose little as categories
+FEW_AMOUNTS = 50  # such as `3rd` or `16 GB`, that serve as categories
 FEWEST_DATES = 5  # different numbers such as 20240131, that are not all dates by chance
+DATES_COMPARED = 3000  # to find how they are written
 EXACT_UP_TO = 2.0**53  # from here on, float64 does not hold every whole number
 _DIGIT_FORMATS = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
@@ -142,7 +144,7 @@ def amounts(table: Table, k: int) -> Column | None:
     units = Counter(
         re.sub(r"[-\d.,\s]", "", each) for each in texts if look_of(each) is Look.AMOUNT
     )
-    are_amounts = 2 * max(units.values(), default=0) > len(texts) > min(FEW_VALUES, len(table) / 2)
+    are_amounts = 2 * max(units.values(), default=0) > len(texts) > min(FEW_AMOUNTS, len(table) / 2)
     return Column(table.names[k]) if are_amounts else None
 
 
@@ -186,9 +188,11 @@ def _some_texts(table: Table, k: int) -> list[str]:
 
 def _dates(table: Table, k: int, format: str) -> Column:
     name, texts = table.names[k], table.filled_texts(k)[0]
-    texts = [each for each in texts if each and (format or dates.looks_like_a_date(each))]
+    texts = list(filter(None, texts))
+    some = [texts[place] for place in spread_out(len(texts), DATES_COMPARED).tolist()]
+    some = [each for each in some if format or dates.looks_like_a_date(each)]
     try:
-        style = dates.find_style(name, texts, format) if texts else dates.DateStyle(has_zone=False)
+        style = dates.find_style(name, some, format) if some else dates.DateStyle(has_zone=False)
     except Question as question:
         question.answers = (*question.answers, Answer(["--categorical", name], "if it is no date"))
         raise located(question, f"{table.source}: in {quoted(name)}") from None

@@ -14,16 +14,17 @@ from numpy.typing import NDArray
 from fastbp.base.samples import spread_out
 from fastbp.tables import arrow
 from fastbp.tables.columns import Vocabulary
-from fastbp.tables.grid import COMMENT_MARKS, Dialect, Grid, Row, Text, rows_of
+from fastbp.tables.grid import COMMENT_MARKS, Block, Dialect, Grid, Row, Text, rows_of
 from fastbp.tables.numbers import MISSING, Look, is_number, look_of
 from fastbp.tables.options import SEPARATORS
 
 ROWS_JUDGED, CELLS_JUDGED = 60, 20_000  # the most that a shape is judged from
 WINDOWS, WINDOW_LINES = 20, 10  # a long text's separator is judged from so many stretches of it
-COLUMNS_SCREENED = 8
+COLUMNS_SCREENED = 4
 
 _VALUES = (Look.NUMBER, Look.BOUND, Look.AMOUNT, Look.DATE)
-_VALUE_STARTS = np.isin(np.arange(256), list(b"0123456789+-.,$<"))
+_VALUE_STARTS = arrow.NUMBER_STARTS | np.isin(np.arange(256), list(b"$<"))
+_COMMENT_STARTS = np.isin(np.arange(256), [ord(mark[0]) for mark in COMMENT_MARKS])
 # What the wrong separator leaves of a row of numbers, such as `5 2` from `1,5 2,5`.
 _DEBRIS = re.compile(r"[-+.\deE]*[,;|\s][-+.,;|\s\deE]*")
 
@@ -75,7 +76,14 @@ class Shape:
             and cell + self.dialect.quote not in row.text
         )
         length = max(0, sum(map(self._value_length, self.with_values)) - debris) / len(self.judged)
-        return length / 4 if self.is_spaced else length  # any prose has spaces round its numbers
+        if not self.is_spaced:
+            return length
+        # Any prose has spaces round its numbers, but its lines have no common width.
+        return (
+            length / 4
+            if len(self.typical) > max(1, len(self.with_values) / 3) or len(self.judged) < 3
+            else 0.0
+        )
 
     @cached_property
     def value_columns(self) -> dict[int, Look]:
@@ -115,26 +123,38 @@ class Shape:
 
     def screen(self, grid: Grid) -> NDArray[np.bool_]:
         """The rows that show at a glance that they are data. The others get a closer look."""
-        starts = grid.mask(0, arrow.first_bytes)
-        is_plain = (grid.widths == self.width) & (grid.lines == grid.last_lines)
-        is_plain &= ~np.isin(starts, [ord(mark[0]) for mark in COMMENT_MARKS])
-        if not self.value_columns:
-            return is_plain & (grid.mask(min(1, self.width - 1), arrow.first_bytes) > 0)
-        has_value, columns = np.zeros(len(grid), bool), list(self.value_columns)
-        for c in dict.fromkeys([*columns[: COLUMNS_SCREENED - 1], columns[-1]]):
-            is_value = _VALUE_STARTS[grid.mask(c, arrow.first_bytes) if c else starts]
-            has_value |= is_value
-            if np.count_nonzero(is_plain & ~is_value) > ROWS_JUDGED:  # then most are gaps
-                gaps = [row.cells[c] for row in self.typical if self.look(row.cells[c]) is Look.GAP]
-                wanted = [*MISSING, *self.marks, *gaps]
-                is_value |= grid.mask(c, lambda text: arrow.among(text, wanted))  # noqa: B023
-            if self.value_columns[c] is not Look.DATE or 2 * is_value.sum() > len(grid):
-                is_plain &= is_value  # but dates such as `Mar 1 2021` start as words do
-        return is_plain & has_value
+        # Dates such as `Mar 1 2021` start as words do, so their columns show nothing.
+        columns = [
+            c
+            for c in self.value_columns
+            if any(re.match(r"[-+$<.]?\d", row.cells[c]) for row in self.typical)
+        ]
+        columns = list(dict.fromkeys(columns[: COLUMNS_SCREENED - 1] + columns[-1:]))
+        cells = {row.cells[c] for row in self.typical for c in columns}
+        gaps = [*MISSING, *self.marks, *(cell for cell in cells if self.look(cell) is Look.GAP)]
+
+        def are_plain(block: Block) -> NDArray[np.bool_]:
+            is_plain = (block.widths == self.width) & (block.lines == block.last_lines)
+            is_plain &= ~_COMMENT_STARTS[arrow.first_bytes(block.column(0))]
+            if not columns:
+                return is_plain & (arrow.first_bytes(block.column(min(1, self.width - 1))) > 0)
+            has_value = np.zeros(len(is_plain), bool)
+            for c in columns:
+                starts = arrow.first_bytes(block.column(c))
+                has_value |= (is_value := _VALUE_STARTS[starts])
+                if (is_word := ~is_value & (starts > 0)).any():
+                    is_plain &= ~is_word | arrow.among(block.column(c), gaps)
+            return is_plain & has_value
+
+        return grid.mask(are_plain)
 
     def is_clean(self, row: Row) -> bool:
         """Whether it has values, and no word where the table has values."""
         return bool(self.fit(row).values) and not self.fit(row).words
+
+    def is_mixed(self, row: Row) -> bool:
+        """Whether it has both numbers and words where the table has values."""
+        return bool(self.fit(row).numbers and self.fit(row).words)
 
     def is_data(self, row: Row) -> bool:
         """Whether it has the table's values, perhaps with a few faulty cells among them."""
@@ -145,7 +165,11 @@ class Shape:
         values, numbers, words = self.fit(row)
         is_whole = len(row.cells) >= self.least_width
         is_whole &= self.filled_width / 2 < row.filled_width <= self.width
-        return self.is_clean(row) or (is_whole and numbers > 0 and values >= len(words))
+        if self.is_clean(row) or (is_whole and numbers > 0 and values >= len(words)):
+            return True
+        return (
+            len(row.cells) == self.width and self._has_categories(row) and not self.is_remark(row)
+        )
 
     def is_all_gaps(self, row: Row) -> bool:
         """Whether it has the table's width, and neither a value nor a word in its place."""
@@ -181,10 +205,9 @@ class Shape:
         """A quoted cell may span lines, but not if those lines are rows in their own right."""
         separator = None if self.is_spaced else self.dialect.separator
         first, *others = ([*map(str.strip, line.split(separator))] for line in row.text.split("\n"))
-        return len(first) >= self.width and any(
-            len(cells) >= self.width and (self._fit(Row(0, cells, "")).values or len(others) > 20)
-            for cells in others
-        )
+        rows = [cells for cells in others if len(cells) == self.width]
+        rows = [cells for cells in rows if self.is_data(Row(0, cells, ""))]
+        return len(first) >= self.width and 2 * len(rows) >= max(1, len(others))
 
     def as_header(self, row: Row) -> Row | None:
         """The row with one name for each column, or None if it does not fit the table."""
@@ -218,6 +241,22 @@ class Shape:
         if values:
             return header if len(set(words)) > max(1, values) else None
         return header if words and 2 * len(words) >= len(self.value_columns) else None
+
+    def _has_categories(self, row: Row) -> bool:
+        """Whether most of its words are ones that recur in their columns, as no name does."""
+        filled = [k for k in self._categories if row.cells[k]]
+        matches = sum(row.cells[k] in self._categories[k] for k in filled)
+        return 2 * matches > len(filled) and matches >= len(set(self.fit(row).words))
+
+    @cached_property
+    def _categories(self) -> dict[int, set[str]]:
+        """For each column of words that mostly recur, those words."""
+        found = {}
+        for k, cells in enumerate(zip(*(row.cells for row in self.typical), strict=True)):
+            counts = Counter(filter(None, cells))
+            if k not in self.value_columns and 2 * len(counts) < counts.total():
+                found[k] = {cell for cell, count in counts.items() if count > 1}
+        return found
 
     def _has_row_names(self, header: Row) -> bool:
         """R writes a name at the start of each row, and none above that column."""

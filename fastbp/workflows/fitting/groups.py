@@ -55,7 +55,9 @@ def find(rows: Rows) -> int | None:
     named = [c for c in values if _is_named(rows.columns[c])][:LOOKS]
     ratios = {c: _ratio(rows, c, values[c]) for c in {*named, *_worth_a_look(rows, values)}}
     found = [c for c in sorted(ratios) if ratios[c] >= (LARGER if c in named else MUCH_LARGER)]
-    return max(found, key=ratios.__getitem__, default=None)
+    # A number that is constant for each individual, such as an age, marks them as well as an id.
+    labels = [c for c in found if c in named or rows.columns[c].categories]
+    return max(labels or found, key=ratios.__getitem__, default=None)
 
 
 def numbered(values: Floats) -> np.ndarray:
