@@ -24,7 +24,7 @@ from fastbp.base.resources import usable_cores
 from fastbp.tables import arrow
 
 COLUMNS, LINE_BYTES = 2 * limits.INPUTS, 1 << 22
-PIECE_BYTES = 1 << 20  # a piece of this size stays in a core's cache while it is worked on
+PIECE_BYTES = 1 << 22  # large enough that a thread spends its time in Arrow, and not in Python
 END_LINES = 100  # at each end make a piece of their own, since titles and legends stand there
 CELLS_AT_A_TIME = 200_000  # held as Python's strings, which take far more memory than Arrow's
 COMMENT_MARKS = ("#", "%", "//")
