@@ -32,7 +32,8 @@ def days(moments):
     ["%Y-%m-%d", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%MZ", "%m/%d/%Y %I:%M %p", "%d/%m/%Y",
      "%d.%m.%y %H:%M", "%d %b %Y", "%B %d, %Y", "%Y-%m", "%Y%m%d", "%b-%y", "%a %b %d %Y",
      "%m/%d/%y %I:%M:%S  %p", "%d.%m.%Y, %H:%M", "%a %b %d %H:%M:%S %Y", "%Y%m%d%H%M", "%Y%m",
-     "%d/%b/%Y:%H:%M:%S +0000", "%d%b%Y", "%m/%Y", "%Y-%b-%d", "%A, %d %B %Y", "%Y/%m/%d %H:%M:%S.%f"],
+     "%d/%b/%Y:%H:%M:%S +0000", "%d%b%Y", "%m/%Y", "%Y-%b-%d", "%A, %d %B %Y",
+     "%Y/%m/%d %H:%M:%S.%f"],
 )  # fmt: skip
 def test_dates_are_read_as_pandas_reads_them(when, written):
     texts = pd.date_range("1995-01-01", periods=200, freq="1013h").strftime(written)

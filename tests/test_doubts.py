@@ -362,8 +362,9 @@ def test_columns_shows_each_one_and_run_shows_the_same(fastbp_command):
     result = fastbp_command("columns t.csv --ignore share --json")
     found = [[c[key] for key in ("name", "type", "role", "gaps")] for c in result["columns"]]
     assert result["rows"] == 12 and found == [
-        ["id", "number", "ignored", 0], ["name", "text", "ignored", 0], ["born", "date", "input", 0],
-        ["fuel", "category", "input", 4], ["share", "number", "ignored", 0], ["y", "number", "target", 0],
+        ["id", "number", "ignored", 0], ["name", "text", "ignored", 0],
+        ["born", "date", "input", 0], ["fuel", "category", "input", 4],
+        ["share", "number", "ignored", 0], ["y", "number", "target", 0],
     ]  # fmt: skip
     born, fuel, share = result["columns"][2:5]
     assert (born["low"], born["high"], share["high"]) == ("2001-02-01", "2001-02-12", 0.11)

@@ -67,7 +67,11 @@ def test_truth_values_beside_gaps_are_numbers():
         (pd.DataFrame({"a": [1], "c": [2]}), A_AND_B, "no column 'b'; it has 'a', 'c'"),
         (pd.DataFrame({"x2": [1], "c": [2]}), numbered_columns(2), "no column 'x1'"),
         (pd.DataFrame([[1, 2, 3]], columns=[*"aba"]), A_AND_B, "1 and 3 are both named 'a'"),
-        (pd.DataFrame([[1, 2, 3]]), A_AND_B, "has 3 columns, and the model takes 2"),
+        (
+            pd.DataFrame([[1, 2, 3]]),
+            A_AND_B,
+            "has no column 'a', 'b'; it has no header and 3 columns",
+        ),
         (pd.DataFrame({"a": [1], "b": ["two"]}), A_AND_B, "column 'b' .*'two'"),
         (pd.DataFrame({"a": [1], "b": [pd.Timestamp(0)]}), A_AND_B, "column 'b' .*dates"),
     ],

@@ -18,7 +18,7 @@ import pytest
 
 import fastbp
 from fastbp.estimator import BackpropRegressor
-from fastbp.tables import roles
+from fastbp.tables import roles, rules
 from tests.helpers import python
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastbp.FastbpWarning")
@@ -247,9 +247,10 @@ def test_arff_is_read_as_its_specification_says(read):
         list(map(c.shown, v)) for c, v in (table.read(k, c) for k, c in chosen.inputs.items())
     ]
     assert values == [
-        ["it's", "a, b", "plain", "it's"], ["1.5", "", "0", "7"], ["2020-01-02", "2020-01-03", "2020-01-04", ""],
+        ["it's", "a, b", "plain", "it's"], ["1.5", "", "0", "7"],
+        ["2020-01-02", "2020-01-03", "2020-01-04", ""],
     ]  # fmt: skip
-    assert roles.summary(table, chosen, 3)["categories"] == ("1", "2", "3")
+    assert rules.column_of(table, 3).categories == ("1", "2", "3")
     assert table.cells[3].texts(slice(None)) == ["1", "2", "3", "1"]
     with pytest.raises(ValueError, match="line 12: it has 2 values, and not 4"):
         read(ARFF + "plain, 1\n")

@@ -68,8 +68,6 @@ FILES = {
     "a legend": "a,b,y\n{a},{b},{y}\n\na: air temperature\nb: pressure, in hPa\ny,yield,2019",
     "a total and a source": "shop,a,b,y\nS{k},{a},{b},{y}\nTotal,SUMS\nSource: finance,,,",
     "a total first": "shop,a,b,y\nTotal,SUMS\nS{k},{a},{b},{y}",
-    "a total by another name": "shop,a,b,y\nWhole country,SUMS\nS{k},{a},{b},{y}",
-    "a total without a label": "a,b,y\n{a},{b},{y}\nSUMS",
     "a total under the ids": "id,a,b,y\n{k},{a},{b},{y}\nTotal,SUMS",
     "statistics": "who,a,b,y\nS{k},{a},{b},{y}\nMean,4,5,6\nSD,1,1,1\nMax,9,9,9",
     "a table of statistics": "a,b,y\n{a},{b},{y}\n\nslope,offset,fit\n0.5,1.5,0.99",
@@ -145,14 +143,6 @@ def test_a_repeated_header_or_a_comment_does_not_end_the_table(read, between, co
     assert "among the data, on line" in notes(data)
 
 
-def test_subtotals_are_told_by_their_sums(read):
-    groups = [values(count) for count in (4, 5, 6)]
-    text = "".join(written("north,{a},{b},{y}\nTotal,SUMS", rows) for rows in groups)
-    data = training_data(read("region,a,b,y\n" + text))
-    assert numbers(data) == [[1, *row] for rows in groups for row in rows]
-    assert "the sum of other rows is on lines 6, 12, 19" in notes(data)
-
-
 @pytest.mark.parametrize(
     "text",
     [
@@ -164,19 +154,6 @@ def test_subtotals_are_told_by_their_sums(read):
 )
 def test_rows_that_only_resemble_other_text_are_data(read, text):
     assert len(training_data(read(text), inputs=["x"]).samples.t) == 20
-
-
-@pytest.mark.parametrize(("label", "rows"), [("Texas", 31), ("All states", 30)])
-def test_a_sum_in_one_column_makes_a_total_only_with_such_a_label(read, label, rows):
-    text = "state,count,rate\n" + "".join(f"S{k},{k},{k % 7}.5\n" for k in range(30))
-    assert len(training_data(read(f"{text}{label},435,3.4\n")).samples.t) == rows
-
-
-def test_a_last_row_in_the_middle_of_the_others_is_data(read):
-    centre_point = "a,b,y\n-1,-1,4.1\n-1,1,6.2\n1,-1,5.3\n1,1,8.4\n0,0,6.3\n"
-    assert len(training_data(read(centre_point)).samples.t) == 5
-    ratings = "a,y\n" + "1,2\n2,1\n4,5\n5,4\n" * 9 + "3,3\n"
-    assert len(training_data(read(ratings)).samples.t) == 37
 
 
 def test_rows_of_text_are_a_table_with_few_numbers_or_none(read):

@@ -5,6 +5,7 @@ from fastbp.base.resources import free_memory
 HIDDEN = 10_000
 LAYERS = 100
 INPUTS = 10_000
+COLUMNS = 20_000
 OUTPUTS = 10_000
 ROWS = 100_000_000
 NETWORKS = 100_000

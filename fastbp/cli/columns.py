@@ -30,7 +30,7 @@ def main(arguments: argparse.Namespace) -> None:
         notes += [] if faults else [f"run would stop: {error}"]
     for text in [*notes, *(f"run would ask: {question}" for question in questions)]:
         note(text)
-    columns = table_sets.summaries(table, chosen, rows)
+    columns = table_columns.summaries(table, chosen, bool(rows and rows.classes))
     if arguments.json:
         say(json.dumps({"rows": len(table), "columns": columns}))
     else:

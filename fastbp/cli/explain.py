@@ -48,9 +48,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> None:
     model = load(arguments.model)
-    is_plain = isinstance(model, Network)
-    x = typed_in([arguments.at], model.columns, model.table, is_plain).x_for(model.columns)
-    x = one_hot_inputs(x, model.columns) if is_plain else x
+    data = typed_in([arguments.at], model.columns, model.table)
+    x = data.x_for(model.columns)
+    if isinstance(model, Network):
+        data.require_complete(model.columns)
+        x = one_hot_inputs(x, model.columns)
     t = None if arguments.target is None else _typed_target(arguments.target, model)
     options = arguments.eta, arguments.lam, arguments.start, arguments.member
     found = explain_row(model, x, t, *options)

@@ -98,7 +98,9 @@ def main(arguments: argparse.Namespace) -> None:
 
 def _cases(model: TableModel, arguments: argparse.Namespace, fills_gaps: bool) -> Cases:
     if arguments.at:
-        data = dataset.typed_in(arguments.at, model.columns, model.table, not fills_gaps)
+        data = dataset.typed_in(arguments.at, model.columns, model.table)
+        if not fills_gaps:
+            data.require_complete(model.columns)
     else:
         table = tables.read_table(
             arguments.table,

@@ -66,16 +66,15 @@ def read(arguments: argparse.Namespace, given: dict[str, Any]) -> sets.TableSets
     main, for_new = sets.split(relation, test or None, seed)
     # What the rows were split by stands beside them in test.csv, even if it is no input.
     more = [key for key in keys.values() if key and key[0].name not in _names(relation.rows)]
-    whole = replace(
-        reading.rows,
-        columns=(*(column for column, _ in more), *data.columns),
-        x=np.column_stack([*(values[reading.keep] for _, values in more), reading.rows.x]) if more else reading.rows.x,
-    )  # fmt: skip
+    whole = reading.rows
+    for column, values in reversed(more):
+        x = np.column_stack([values[reading.keep], whole.x])
+        whole = replace(whole, columns=(column, *whole.columns), x=x)
     found = sets.TableSets(
         "stdin" if arguments.problem == "-" else Path(arguments.problem).stem,
         len(relation.rows) + len(validation or ()) + len(test or ()),
         main, validation or None, for_new, relation.individuals, whole, memory,
-        summaries(table, chosen, relation.rows), notes,
+        table_columns.summaries(table, chosen, bool(relation.rows.classes)), notes,
     )  # fmt: skip
     note(notes[0])
     listing = table_columns.in_brief(found.columns, COLUMNS_IN_BRIEF)
@@ -133,11 +132,6 @@ def rows_of(
         on_doubt(located(question, table.source))
     data.notes += _remarks(data, rows)
     return Reading(data, rows, keep)
-
-
-def summaries(table: Table, chosen: Roles, rows: Rows | None) -> list[dict[str, Any]]:
-    are_classes = bool(rows and rows.classes)
-    return [roles.summary(table, chosen, k, are_classes) for k in range(len(table.names))]
 
 
 def _remarks(data: Dataset, rows: Rows) -> list[str]:

@@ -138,8 +138,8 @@ def verdict(found: Assessment, giveaways: list[str]) -> list[str]:
     if giveaways:
         each = " each" if len(giveaways) > 1 else ""
         lines.append(
-            f"{listed_in_quotes(giveaways, 5)}{each} alone explains the target. If that is not known "
-            "before the target is, leave it out with --ignore."
+            f"{listed_in_quotes(giveaways, 5)}{each} alone explains the target. If that is not "
+            "known before the target is, leave it out with --ignore."
         )
     return lines
 

@@ -17,8 +17,8 @@ _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNOREC
 _TOKEN = re.compile(rf"{_QUOTED}|%.*|[{{}},]|[^\s,{{}}%]+")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _JAVA_FORMAT = {
-    "yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d",
-    "HH": "%H", "H": "%H", "hh": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p", "Z": "%z",
+    "yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d",
+    "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p",
 }  # fmt: skip
 BYTES_A_CELL = 40
 
@@ -27,30 +27,24 @@ class Attribute(NamedTuple):
     name: str
     declared: Declared
     omitted: str = "0"  # what a sparse row means by leaving it out
-    date_format: str = ""
+    format: str | None = None  # of its dates
 
 
-def read(text: str, lines: range) -> tuple[list[Attribute], list[Cells], np.ndarray]:
-    """The columns, and the line of each row. Numbers and dates are still text."""
+def read(text: str, lines: range) -> tuple[list[str], list[Cells], np.ndarray, list[str]]:
+    """The names, the cells as text, each row's line, and the dates' formats as --date has them."""
     numbered = enumerate(map(str.strip, text.split("\n")), 1)
-    attributes = _attributes(numbered)
+    attributes, rows = _attributes(numbered), {}
     limits.require_memory("reading it", BYTES_A_CELL * len(attributes) * len(lines))
-    rows = {}
     for line, content in numbered:
         if line in lines and (tokens := [t for t in _TOKEN.findall(content) if t[0] != "%"]):
             try:
                 rows[line] = _row(tokens, attributes)
             except ValueError as error:
                 raise ValueError(f"line {line}: {error}") from None
-    if not (rows and attributes):
-        raise ValueError("there is a header, but no rows below it")
-    columns = [
-        cells.of_texts(
-            texts, Declared.NOTHING if each.declared is Declared.DATES else each.declared
-        )
-        for each, texts in zip(attributes, zip(*rows.values(), strict=True), strict=True)
-    ]
-    return attributes, columns, np.array(list(rows))
+    texts = zip(*rows.values(), strict=True)
+    columns = list(map(cells.of_texts, texts, (each.declared for each in attributes)))
+    formats = [f"{k}={a.format}" for k, a in enumerate(attributes, 1) if a.format is not None]
+    return [each.name for each in attributes], columns, np.array(list(rows)), formats
 
 
 def _attributes(numbered: Iterator[tuple[int, str]]) -> list[Attribute]:
@@ -69,7 +63,7 @@ def _attributes(numbered: Iterator[tuple[int, str]]) -> list[Attribute]:
             found.append(Attribute(name, Declared.TEXT, ""))
         elif kind.lower() == "date":
             written = "".join(_unquoted(each) for each in details[:1] if each[0] != "%")
-            found.append(Attribute(name, Declared.DATES, "", _strptime_format(written)))
+            found.append(Attribute(name, Declared.NOTHING, "", _strptime_format(written)))
         else:
             raise ValueError(f"line {line}: an attribute of the type {quoted(kind)} cannot be read")
     return found

@@ -15,8 +15,8 @@ from fastbp.base.errors import Answer, Question
 from fastbp.base.phrases import counted, listed, listed_in_quotes, on_lines, quoted
 from fastbp.base.resources import usable_cores
 from fastbp.base.samples import Floats, by_column
-from fastbp.tables import cells, numbers, rules, totals
-from fastbp.tables.columns import UNSEEN, Column, find_columns, numbered_columns, recoded
+from fastbp.tables import cells, numbers, rules
+from fastbp.tables.columns import UNSEEN, Column, find_columns, numbered_columns, recoded, tidied
 from fastbp.tables.options import Memory, Options
 from fastbp.tables.roles import Roles, require_inputs
 from fastbp.tables.table import Table
@@ -84,21 +84,16 @@ class Dataset:
 
     def memory(self) -> dict[str, Any]:
         """How the table is written, for the model to keep."""
-        read = {self.table.names[k]: self.table.numbers(k) for k in self.numeric}
-        is_text = [self.table.cells[k].values is None for k in self.numeric]
-        marks = {
-            each.notation.decimal for each, kept in zip(read.values(), is_text, strict=True) if kept
-        }
-        decimal = "".join(filter(None, marks))
+        table = self.table
+        read = {table.names[k]: table.numbers(k) for k in self.numeric}
+        written = [table.numbers(k) for k in self.numeric if table.cells[k].values is None]
+        marks = {each.notation.decimal or "" for each in written} - {""}
+        shares = [n for n, each in read.items() if each.symbol == "%" and _are_shares(each.values)]
         return replace(
-            self.table.written,
-            decimal=decimal if len(decimal) == 1 else "",
-            thousands=self.table.notation.is_given or any(n.has_groups for n in read.values()),
-            percentages=[
-                name
-                for name, each in read.items()
-                if each.symbol == "%" and np.nanmax(np.abs(each.values)) <= 1
-            ],
+            table.written,
+            decimal=marks.pop() if len(marks) == 1 else "",
+            thousands=table.notation.is_given or any(each.has_groups for each in written),
+            percentages=shares,
         ).as_dict()
 
     def gaps(self, columns: Sequence[Column]) -> Causes:
@@ -113,17 +108,19 @@ class Dataset:
                 found[cause] = np.isin(self.x[:, c], codes)
         return {cause: rows for cause, rows in found.items() if rows.any()}
 
+    def require_complete(self, columns: Sequence[Column]) -> None:
+        """For a plain network that has nothing to fill gaps with."""
+        if gaps := self.gaps(columns):
+            texts = [column for column in columns if column.categories]
+            known = [f"; {quoted(c.name)} is one of {listed(c.categories)}" for c in texts]
+            raise ValueError(f"{self.table.source}: {self.describe(gaps)}{''.join(known[:3])}")
+
     def usable(self, causes: Causes | None = None) -> NDArray[np.bool_]:
-        """The rows that have their targets, are no totals and have none of the `causes`."""
+        """The rows that have their targets, and none of the `causes`."""
         assert self.t is not None
-        table, causes, numeric = self.table, dict(causes or {}), self.numeric
+        table, causes = self.table, dict(causes or {})
         for name, values in zip(self.targets, self.t.T, strict=True):
             causes[f"{quoted(name)} is missing"] = np.isnan(values)
-        if numeric:
-            others = [k for k in range(len(table.names)) if not table.plain_numbers(k)]
-            texts = [table.cells[k] for k in others if table.cells[k].values is None]
-            amounts = [table.numbers(k).values for k in numeric]
-            causes["the sum of other rows is"] = totals.proven(amounts, texts)
         causes = {cause: rows for cause, rows in causes.items() if rows.any()}
         keep = ~any_of(causes, len(self.x))
         if not keep.any():
@@ -140,15 +137,12 @@ class Dataset:
 
 
 def any_of(causes: Causes, count: int) -> NDArray[np.bool_]:
-    found = np.zeros(count, bool)
-    for rows in causes.values():
-        found |= rows
-    return found
+    return np.any([np.zeros(count, bool), *causes.values()], axis=0)
 
 
 def for_training(table: Table, roles: Roles, task: str | None = None) -> Dataset:
     """A target of text becomes classes. Whether one of numbers means classes is left open."""
-    are_classes = holds_classes(table, roles.targets, task)
+    are_classes = _holds_classes(table, roles.targets, task)
     require_inputs(table, roles)
     data = Dataset.of(table, list(roles.inputs.values()), list(roles.inputs))
     data.targets, data.goals = tuple(table.names[k] for k in roles.targets), roles.targets
@@ -157,33 +151,28 @@ def for_training(table: Table, roles: Roles, task: str | None = None) -> Dataset
     return data.as_classes() if are_classes else data
 
 
-def holds_classes(table: Table, goals: Sequence[int], task: str | None) -> bool:
+def _holds_classes(table: Table, goals: Sequence[int], task: str | None) -> bool:
     """Whether the target is text. It is refused if that text is more like names or dates."""
     if len(goals) > 1 and task == "classes":
         raise ValueError("only one target can be classes; several must all be numbers")
     for k in goals:
-        plain = table.plain_numbers(k)
-        if np.isnan(plain.values).all() if plain else not any(table.texts(k)[0]):
-            raise ValueError(
-                f"{table.source}: the target, {quoted(table.names[k])}, holds no values"
+        target = f"{table.source}: the target, {quoted(table.names[k])},"
+        if table.is_empty(k):
+            raise ValueError(f"{target} holds no values")
+        column = rules.codes(table, k) if table.plain_numbers(k) else rules.column_of(table, k)
+        texts = column.categories or table.cells[k].sample if column else ()
+        is_open = len(goals) == 1 and not task
+        are_labels = column and 1 < len(column.categories) <= max(2, len(table) / 2)
+        if task == "classes" or (is_open and are_labels):
+            return True
+        is_text = column and (column.categories or column.dates)
+        if is_text and 2 * sum(map(numbers.is_number, texts)) <= len(texts):
+            numeric = [name for j, name in enumerate(table.names) if rules.numbers(table, j)]
+            remedy = (
+                f"Choose a numeric column with --target: {listed_in_quotes(numeric) or 'none'}."
             )
-        if task == "classes":
-            return True
-        column = rules.codes(table, k) or Column("") if plain else rules.column_of(table, k)
-        if not (column.categories or column.dates):
-            continue
-        texts = column.categories or table.cells[k].sample
-        if len(goals) == 1 and not task and 1 < len(column.categories) <= max(2, len(table) / 2):
-            return True
-        if 2 * sum(map(numbers.is_number, texts)) > len(texts):
-            continue  # reading it will name any cell that is no number
-        numeric = [name for j, name in enumerate(table.names) if rules.numbers(table, j)]
-        remedy = f"Choose a numeric column with --target: {listed_in_quotes(numeric)}."
-        raise Question(
-            f"{table.source}: the target, {quoted(table.names[k])}, holds text such as "
-            f"{quoted(texts[0])}. {remedy if numeric else 'No column is numeric.'}",
-            *[Answer(["--task", "classes"], "for classes")] * (len(goals) == 1 and not task),
-        )
+            answers = [Answer(["--task", "classes"], "for classes")] if is_open else []
+            raise Question(f"{target} holds text such as {quoted(texts[0])}. {remedy}", *answers)
     return False
 
 
@@ -220,40 +209,26 @@ def matching(
     return data
 
 
-def typed_in(
-    rows: Sequence[str], columns: Sequence[Column], like: dict[str, Any], complete: bool
-) -> Dataset:
-    """What --at gives: a value for each column, such as `7,-8` or `1.5,diesel`.
-
-    Unless they must be `complete`, rows may have gaps and unseen categories.
-    """
-    names, split = [column.name for column in columns], []
-    for text in rows:
-        try:
-            split.append(next(csv.reader([text], skipinitialspace=True)) or [""])
-        except csv.Error:
-            raise ValueError(f"--at {quoted(text)} must be one line of values") from None
-        if len(split[-1]) != len(names):
+def typed_in(rows: Sequence[str], columns: Sequence[Column], like: dict[str, Any]) -> Dataset:
+    """What --at gives: a value for each column, such as `7,-8` or `1.5,diesel`."""
+    names, memory = [column.name for column in columns], Memory.from_dict(like)
+    split = [next(csv.reader([tidied(row)], skipinitialspace=True)) or [""] for row in rows]
+    for text, values in zip(rows, split, strict=True):
+        if len(values) != len(names):
+            takes = f"the model takes {len(names)}: {listed(names)}"
             raise ValueError(
-                f"--at {quoted(text)} has {counted(len(split[-1]), 'value')}, and the model takes "
-                f"{len(names)}: {listed(names)}"
+                f"--at {quoted(text)} has {counted(len(values), 'value')}, and {takes}"
             )
-    memory = Memory.from_dict(like)
+    read = [cells.of_texts(texts) for texts in zip(*split, strict=True)]
+    options, lines = Options(like=memory, expected=names), np.arange(1, len(rows) + 1)
     notation = numbers.Notation(".", memory.thousands and memory.decimal == ".")
-    table = Table(
-        "--at", names, [cells.of_texts(texts) for texts in zip(*split, strict=True)],
-        np.arange(1, len(rows) + 1), names, Options(like=memory, expected=names), notation,
-    )  # fmt: skip
+    table = Table("--at", names, read, lines, names, options, notation)
     table.take_marks()
-    data = matching(table, columns)
-    if complete and (gaps := data.gaps(columns)):
-        known = [
-            f"; {quoted(c.name)} is one of {listed(c.categories)}" for c in columns if c.categories
-        ]
-        raise ValueError(
-            f"--at: {data.describe(gaps)}, and this model cannot fill gaps{''.join(known[:3])}"
-        )
-    return data
+    return matching(table, columns)
+
+
+def _are_shares(values: Floats) -> bool:
+    return not (np.abs(values) > 1).any()
 
 
 def _is_duration(table: Table, k: int) -> bool:
@@ -284,12 +259,7 @@ def _assumed_names(table: Table, inputs: list[str], targets: Sequence[str]) -> l
     """The training table's layout, or else the one other layout that has this many columns."""
     width, training = len(table.names), table.options.like.names
     if not table.is_typed_in:  # in Python, x has the inputs alone
-        if width != len(inputs):
-            raise ValueError(
-                f"{table.source} has {counted(width, 'column')}, and the model takes "
-                f"{len(inputs)}: {listed_in_quotes(inputs)}"
-            )
-        return inputs
+        training, targets = inputs, ()
     if len(training) == width:
         return training
     if not training and set(inputs) <= set(table.names):  # trained on `column 1`, `column 2`, …

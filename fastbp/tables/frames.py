@@ -21,7 +21,7 @@ from fastbp.tables.table import Table
 
 
 def is_frame(x: Any) -> bool:
-    """Whether x has named columns. A dict, or a pandas Series with text labels, is one named row."""
+    """Whether x has named columns. A dict, or a Series with text labels, is one named row."""
     if type(x) is np.ndarray:
         return False
     if isinstance(x, list | tuple):
@@ -38,10 +38,10 @@ def as_table(x: Any, like: dict[str, Any] | None = None) -> Table:
     has_names = any(isinstance(label, str) for label in labels)
     names = list(map(tidied, header)) if has_names else _numbered(len(labels))
     memory = Memory.from_dict(like or {})
+    source = "the DataFrame" if hasattr(x, "dtypes") else "x"
     table = Table(
-        "the DataFrame" if hasattr(x, "dtypes") else "x", names, _OnDemand(columns), np.arange(count),
-        header if has_names else None, Options(like=memory),
-        Notation(memory.decimal or None, memory.thousands), is_typed_in=False,
+        source, names, _OnDemand(columns), np.arange(count), header if has_names else None,
+        Options(like=memory), Notation(memory.decimal or None, memory.thousands), is_typed_in=False,
     )  # fmt: skip
     table.take_marks()
     return table

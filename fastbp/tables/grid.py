@@ -23,7 +23,7 @@ from fastbp.base.blockwise import Blockwise
 from fastbp.base.resources import usable_cores
 from fastbp.tables import arrow
 
-COLUMNS, LINE_BYTES = 2 * limits.INPUTS, 1 << 22
+LINE_BYTES = 1 << 22
 PIECE_BYTES = 1 << 22  # large enough that a thread spends its time in Arrow, and not in Python
 END_LINES = 100  # at each end make a piece of their own, since titles and legends stand there
 CELLS_AT_A_TIME = 200_000  # held as Python's strings, which take far more memory than Arrow's
@@ -102,6 +102,12 @@ class Grid:
             found = pool.each(lambda index: test(self.blocks[index.start]), len(self.blocks), 1)
         return np.concatenate(found)
 
+    def starts_with(self, cells: Sequence[str]) -> NDArray[np.bool_]:
+        def test(block: Block) -> NDArray[np.bool_]:
+            return np.all([arrow.among(block.column(c), [x]) for c, x in enumerate(cells)], axis=0)
+
+        return self.mask(test)
+
     def cells(self, width: int, keep: NDArray[np.bool_]) -> list[arrow.TextCells]:
         chunks, start = [], 0
         for block in self.blocks:
@@ -171,7 +177,7 @@ def _even_block(data: bytes, lines: NDArray[np.int64], dialect: Dialect) -> Bloc
         ):
             return None
     first = next(rows_of(data, 1, dialect), None)
-    if first is None or len(first.cells) > COLUMNS:
+    if first is None or len(first.cells) > limits.COLUMNS:
         return None
     names = list(map(str, range(len(first.cells))))
     try:
@@ -240,7 +246,7 @@ def blocks_of(rows: Iterable[Row]) -> list[Block]:
 
     blocks, batch, widest = [], list[Row](), 0
     for row in rows:
-        limits.require_at_most("columns", len(row.cells), COLUMNS)
+        limits.require_at_most("columns", len(row.cells), limits.COLUMNS)
         if batch and len(batch) * (widest := max(widest, len(row.cells))) > CELLS_AT_A_TIME:
             blocks.append(block(batch))
             batch, widest = [], 0

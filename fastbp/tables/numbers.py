@@ -19,6 +19,12 @@ PLACEHOLDER = (
     r"(?i)^(?:[-–—−.…*?:_/#' ]*|n[./]?a\.?|[-+]?nan|nat|<na>|null|none|nil|missing|unknown|\\n"
     r"|#(?:n/a|nv|div/0!|value!|num!|ref!|name\?|null!))$"
 )
+TOTAL = re.compile(
+    r"(grand |sub-?)?(totals?|totale|totaal|sum|summe|suma|somme|(ins)?gesamt|合计|合計|итого"
+    r"|mean|average|avg|median|mittelwert|durchschnitt|moyenne|promedio|variance"
+    r"|std|(st|std|standard)\.? ?(dev|deviation|err|error))\.?( ?\(.*\)| \d{4})? ?:?",
+    re.IGNORECASE,
+)
 MARKS = {".": "point", ",": "comma"}
 LONGEST_VALUE = 60  # in characters, of a date or an amount
 

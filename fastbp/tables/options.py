@@ -1,8 +1,8 @@
 """What is known of a table before it is read: the user's options, and what a model remembers."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, get_args, get_origin
 
 from fastbp.tables.numbers import MARKS
 
@@ -30,34 +30,19 @@ class Memory:
     @classmethod
     def from_dict(cls, content: dict[str, Any]) -> "Memory":
         """Keys that this release does not know are ignored."""
-        known = {key: content[key] for key in _CHECKS if content.get(key) is not None}
+        known = {f.name: content[f.name] for f in fields(cls) if content.get(f.name) is not None}
         for key, value in known.items():
-            is_valid, wanted = _CHECKS[key]
-            if not is_valid(value):
-                raise ValueError(f"the model's 'table' is damaged: '{key}' must be {wanted}")
+            is_mark = key != "decimal" or value in tuple(MARKS)
+            if not (is_mark and _is_of_type(value, cls.__annotations__[key])):
+                raise ValueError(f"the model's 'table' is damaged: '{key}' cannot be {value!r:.60}")
         return cls(**known)
 
 
-def _is_texts(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(item, str) for item in value)
-
-
-_TEXT = (lambda value: isinstance(value, str), "text")
-_TEXTS = (_is_texts, "a list of texts")
-_CHECKS: dict[str, tuple[Any, str]] = {
-    "names": _TEXTS,
-    "units": (lambda rows: isinstance(rows, list) and all(map(_is_texts, rows)), "rows of texts"),
-    "separator": _TEXT,
-    "decimal": (lambda value: value in tuple(MARKS), "'.' or ','"),
-    "thousands": (lambda value: isinstance(value, bool), "true or false"),
-    "missing": _TEXTS,
-    "missing_in": (
-        lambda marks: isinstance(marks, dict) and all(map(_is_texts, marks.values())),
-        "a list of texts for each name",
-    ),
-    "percentages": _TEXTS,
-    "sheet": _TEXT,
-}
+def _is_of_type(value: Any, kind: Any) -> bool:
+    if not isinstance(value, get_origin(kind) or kind):
+        return False
+    items = value.values() if isinstance(value, dict) else value if get_args(kind) else ()
+    return all(_is_of_type(item, get_args(kind)[-1]) for item in items)
 
 
 @dataclass
@@ -96,6 +81,10 @@ class Options:
             if line >= lines.stop:
                 raise ValueError(f"{option}: there is no table from line {line} on")
         return lines
+
+    @property
+    def wanted_names(self) -> Sequence[str]:
+        return self.expected or [name for name in self.hints if not name.isdecimal()]
 
     @property
     def all_marks(self) -> set[str]:

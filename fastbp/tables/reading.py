@@ -10,8 +10,6 @@ import re
 import sys
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import IO, TYPE_CHECKING, Any
 
@@ -22,101 +20,89 @@ from fastbp.base.errors import Question, located
 from fastbp.base.files import StrPath
 from fastbp.base.phrases import counted, listed_in_quotes, on_lines, quoted
 from fastbp.tables import arff
-from fastbp.tables.cells import Cells, Declared, of_texts
+from fastbp.tables.cells import Cells, of_texts
 from fastbp.tables.columns import tidied
 from fastbp.tables.numbers import Look, Notation, proven_marks
 from fastbp.tables.options import SEPARATORS, Memory, Options
-from fastbp.tables.table import Table, default_name
+from fastbp.tables.table import Table
 
 if TYPE_CHECKING:
-    from fastbp.tables.grid import Grid
     from fastbp.tables.layout import Layout
 
 MEMORY_PER_BYTE = 6  # the bytes, their cells and the columns, with some to spare
+PEEK_BYTES, REMEMBERED_ROWS = 1 << 20, 20
 GZIP, PARQUET, WORKBOOKS = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_table(
-    source: StrPath,
-    *,
-    missing: Sequence[str] | None = None,
-    dates: Sequence[str] | None = None,
-    like: dict[str, Any] | None = None,
-    **given: Any,
-) -> Table:
+def read_table(source: StrPath, *, like: dict[str, Any] | None = None, **given: Any) -> Table:
     """Read a file, or standard input for "-". The keywords are the fields of `Options`.
 
     `like` is a model's memory of its training table.
     """
-    marks = [missing] if isinstance(missing, str) else list(map(str, missing or ()))
-    formats = [dates] if isinstance(dates, str) else list(dates or ())
-    options = Options(missing=marks, dates=formats, like=Memory.from_dict(like or {}), **given)
+    for key in ("missing", "dates"):
+        texts = given.get(key) or ()
+        given[key] = [texts] if isinstance(texts, str) else list(map(str, texts))
+    options = Options(like=Memory.from_dict(like or {}), **given)
     name = "standard input" if source == "-" else os.fspath(source)
+    usual_limit = csv.field_size_limit(limits.TABLE_BYTES)
     try:
         data = _read_file(source)
         if options.sheet is not None and data[:4] not in WORKBOOKS:
             raise ValueError("--sheet applies only to a workbook")
         read = _workbook if data[:4] in WORKBOOKS else _parquet if data[:4] == PARQUET else _text
-        with _cells_of_any_length():
-            table = read(name, data, options)
+        table = read(name, data, options)
     except ValueError as error:
         raise located(error if isinstance(error, Question) else ValueError(error), name) from None
+    finally:
+        csv.field_size_limit(usual_limit)  # which belongs to the whole process
     table.take_marks()
     return table
 
 
 def _text(name: str, data: bytes, options: Options) -> Table:
-    from fastbp.tables.grid import Text
-    from fastbp.tables.layout import find_layout
-    from fastbp.tables.shape import find_dialect
+    from fastbp.tables import grid, layout, shape
 
     data, encoding = _as_utf8(data, options.encoding)
-    text = Text(data := _with_line_ends(data))
+    if b"\r" in data and re.search(rb"\r[^\n]|\r\Z", data):
+        data = re.sub(rb"\r\r\n|\r\n?", b"\n", data)
+    text = grid.Text(data if data.endswith(b"\n") else data + b"\n")
     lines = options.line_range(text.line_count)
     if arff.START.match(data):
-        return _arff(name, data.decode(), lines, options)
-    below = range(max(lines.start, options.header or 0), lines.stop)
-    dialect = find_dialect(
-        text, below, options.separator, options.decimal, options.all_marks, options.expected
-    )
-    grid = text.split(dialect, min(lines.start, options.header or lines.start), lines[-1])
-    layout = find_layout(grid, options, lines)
-    columns: list[Cells] = [*grid.cells(layout.width, layout.keep)]
-    rows = grid.lines[layout.keep]
-    if layout.width == 1:  # there, a blank line between values is a gap
-        found = dict(zip(rows.tolist(), columns[0].texts(slice(None)), strict=True))
-        blank = set(range(rows[0], rows[-1])) - set(grid.lines.tolist())
-        rows = np.array(sorted({*found, *blank}))
-        columns = [of_texts(found.get(line, "") for line in rows.tolist())]
-    if b'"NA"' in data[: 1 << 20]:  # R quotes its text, and never its mark for a gap
-        for cells in (cells for cells in columns if "NA" in cells.sample):
-            cells.na_is_a_name = True
-    notation = _notation(layout, options)
-    words = {mark: f"separated by {word}s" for word, mark in SEPARATORS.items()}
-    facts = [words.get(dialect.separator, f"separated by {dialect.separator!r}")]
-    facts = [*facts[: layout.width - 1], *["decimal commas"] * (notation.decimal == ","), encoding]
-    table = _found_table(name, grid, layout, columns, rows, options, facts)
+        header, columns, rows, formats = arff.read(data.decode(), lines)
+        options = replace(options, dates=[*options.dates, *formats], decimal=".")
+        return _table(name, header, columns, rows, options, ["ARFF"])
+    first = options.header or lines.start
+    dialect = shape.find_dialect(text, range(max(first, lines.start), lines.stop), options)
+    found = layout.Layout(text.split(dialect, min(first, lines.start), lines[-1]), options, lines)
+    columns, rows = [*found.grid.cells(found.width, found.keep)], found.grid.lines[found.keep]
+    if found.width == 1:  # there, a blank line between values is a gap
+        texts = dict.fromkeys(set(range(rows[0], rows[-1])) - set(found.grid.lines.tolist()), "")
+        texts |= zip(rows.tolist(), columns[0].texts(slice(None)), strict=True)
+        rows, columns = np.array(sorted(texts)), [of_texts(texts[k] for k in sorted(texts))]
+    for cells in columns if b'"NA"' in data[:PEEK_BYTES] else ():
+        cells.na_is_a_name = True  # R quotes its text, and never its mark for a gap
+    words = {mark: f"{word}s" for word, mark in SEPARATORS.items()}
+    separated = f"separated by {words.get(dialect.separator, repr(dialect.separator))}"
+    notation = _notation(found, options)
+    decimal = "decimal commas" if notation.decimal == "," else ""
+    facts = [separated if found.width > 1 else "", decimal, encoding]
+    table = _found_table(name, found, columns, rows, facts)
     table.notation, table.written.separator = notation, dialect.separator
     return table
 
 
 def _workbook(name: str, data: bytes, options: Options) -> Table:
-    from fastbp.tables.layout import find_layout
-    from fastbp.tables.workbooks import open_sheet
+    from fastbp.tables import layout, workbooks
 
-    sheet = open_sheet(data, options.sheet, options.like.sheet)
+    sheet = workbooks.open_sheet(data, options.sheet, options.like.sheet)
     lines = options.line_range(len(sheet.rows))
-    grid = sheet.grid(lines[-1])
-    layout = find_layout(grid, options, lines)
-    rows, decimal = grid.lines[layout.keep], options.decimal
-    columns = [sheet.cells(c, rows.tolist(), decimal or ".") for c in range(layout.width)]
-    table = _found_table(name, grid, layout, columns, rows, options, [sheet.description])
-    table.notation, table.written.sheet = _given_notation(options), sheet.name
-    table.hidden = [c for c in range(len(table.names)) if c in sheet.hidden]
-    if table.hidden:
-        table.notes.append(
-            f"the sheet hides {listed_in_quotes([table.names[c] for c in table.hidden])}"
-        )
+    found = layout.Layout(sheet.grid(lines[-1]), options, lines)
+    rows = found.grid.lines[found.keep]
+    columns = [sheet.cells(c, rows.tolist(), options.decimal) for c in range(found.width)]
+    table = _found_table(name, found, columns, rows, [sheet.description])
+    table.written.sheet, table.hidden = sheet.name, sheet.hidden
+    if hidden := [each for c, each in enumerate(table.names) if c in sheet.hidden]:
+        table.notes.append(f"the sheet hides {listed_in_quotes(hidden)}")
     return table
 
 
@@ -126,60 +112,40 @@ def _parquet(name: str, data: bytes, options: Options) -> Table:
     header, stored, metadata = arrow.read_parquet(data)
     lines = options.line_range(1 + max(map(len, stored), default=0))
     rows = np.arange(max(2, lines.start), lines.stop)  # as in a CSV file, the names take line 1
-    if not len(rows):
-        raise ValueError("there is a header, but no rows below it")
-    chosen = (column[rows[0] - 2 : rows[-1] - 1] for column in stored)
-    return _table(
-        name, header, [*map(arrow.cells_of, chosen, metadata)], rows, options, ["Parquet"]
-    )
-
-
-def _arff(name: str, text: str, lines: range, options: Options) -> Table:
-    attributes, columns, rows = arff.read(text, lines)
-    dates = [
-        f"{k + 1}={each.date_format}"
-        for k, each in enumerate(attributes)
-        if each.declared is Declared.DATES
-    ]
-    options = replace(options, dates=[*options.dates, *dates], decimal=".")
-    return _table(name, [each.name for each in attributes], columns, rows, options, ["ARFF"])
+    chosen = (column[max(0, lines.start - 2) : lines[-1] - 1] for column in stored)
+    columns = list(map(arrow.cells_of, chosen, metadata))
+    return _table(name, header, columns, rows, options, ["Parquet"])
 
 
 def _found_table(
-    name: str, grid: "Grid", layout: "Layout", columns: list[Cells], lines: np.ndarray,
-    options: Options, facts: list[str],
-) -> Table:  # fmt: skip
+    name: str, found: "Layout", columns: list[Cells], lines: np.ndarray, facts: list[str]
+) -> Table:
     """With a note on each stretch of text that is no part of it."""
-    header, first, last = layout.header, *np.flatnonzero(layout.keep)[[0, -1]]
-    given = ((header.cells if header else []) + [""] * layout.width)[: layout.width]
+    grid, header, (first, last) = found.grid, found.header, np.flatnonzero(found.keep)[[0, -1]]
+    given = (header.cells if header else []) + [""] * found.width
     while len(columns) > 1 and not given[len(columns) - 1] and columns[-1].empty.all():
         columns.pop()  # what a separator at the end of each line makes
     facts = [f"header on line {header.line}" if header else "no header", *facts]
-    table = _table(name, given[: len(columns)] if header else None, columns, lines, options, facts)
-    # The model remembers the rows of text that `predict` could not tell from faulty data.
-    shape, rows_of_text = layout.shape, [*layout.units, *layout.footer]
-    table.written.units = [
-        r.cells for r in rows_of_text if shape.fit(r).words and not shape.is_remark(r)
-    ]
+    names = given[: len(columns)] if header else None
+    table = _table(name, names, columns, lines, found.options, facts)
+    top, aside = header.index if header else first, np.flatnonzero(~found.keep)
     places = {
-        "above the data": np.arange(min(first, header.index) if header else first),
-        "below the header": [row.index for row in layout.units],
-        "among the data": first + np.flatnonzero(~layout.keep[first:last]),
-        "below the data": np.arange(last + 1, len(grid)),
+        "above the data": aside[aside < top],
+        "below the header": aside[(top < aside) & (aside < first)],
+        "among the data": aside[(first < aside) & (aside < last)],
+        "below the data": aside[last < aside],
     }
-    for place, rows in places.items():
-        if len(rows):
-            text = quoted(grid.rows(rows[:1])[0].text.strip())
-            lines_of = f"{counted(len(rows), 'line')} {place}, {on_lines(grid.lines[rows])}"
-            table.notes.append(f"set aside {lines_of}: {text}")
-    if layout.beside:
-        remarks = counted(len(layout.beside), "remark")
-        table.notes.append(f"set aside {remarks} beside the data, {on_lines(layout.beside)}")
-    blank = grid.lines[first + 1 : last + 1] - grid.last_lines[first:last] > 1
-    if options.every_row and layout.width > 1 and blank.any():  # someone may count the outputs
-        table.notes.append(
-            f"set aside empty rows {on_lines(grid.last_lines[first:last][blank] + 1)}"
-        )
+    for place, rows in ((place, rows) for place, rows in places.items() if len(rows)):
+        some, where = grid.rows(rows[:REMEMBERED_ROWS]), on_lines(grid.lines[rows])
+        text = quoted(some[0].text.strip())
+        table.notes.append(f"set aside {counted(len(rows), 'line')} {place}, {where}: {text}")
+        if place.startswith("below"):  # `predict` could not tell these from faulty data
+            table.written.units += [row.cells for row in some if found.might_be_a_row(row)]
+    ends = grid.last_lines[first:last] + 1
+    blank = ends[ends < grid.lines[first + 1 : last + 1]]
+    if found.options.every_row and found.width > 1 and len(blank):  # someone may count the outputs
+        table.notes.append(f"set aside empty rows {on_lines(blank)}")
+    table.notes += found.notes
     return table
 
 
@@ -187,16 +153,18 @@ def _table(
     name: str, header: list[str] | None, columns: list[Cells], lines: np.ndarray, options: Options,
     facts: list[str],
 ) -> Table:  # fmt: skip
-    from fastbp.tables.grid import COLUMNS
-
-    limits.require_at_most("columns", len(columns), COLUMNS)
+    limits.require_at_most("columns", len(columns), limits.COLUMNS)
     limits.require_at_most("rows", len(lines), limits.ROWS)
+    if not (columns and len(lines)):
+        raise ValueError("there is a header, but no rows below it")
     given = header or [""] * len(columns)
-    names = _told_apart([tidied(each) or default_name(k) for k, each in enumerate(given)])
+    names = _told_apart([tidied(each) or f"column {k + 1}" for k, each in enumerate(given)])
     size = f"{counted(len(lines), 'row')} of {counted(len(names), 'column')}"
     notes = [f"read {name}: {', '.join(filter(None, [size, *facts]))}"]
-    notation = _given_notation(options)
-    return Table(name, names, columns, lines, header, options, notation, Memory(names), notes=notes)
+    table = Table(name, names, columns, lines, header, options, written=Memory(names), notes=notes)
+    if decimal := options.decimal or (options.like.decimal if options.like.thousands else ""):
+        table.notation = Notation(decimal, thousands=True, is_given=bool(options.decimal))
+    return table
 
 
 def _told_apart(names: list[str]) -> list[str]:
@@ -211,16 +179,10 @@ def _told_apart(names: list[str]) -> list[str]:
     return distinct
 
 
-def _given_notation(options: Options) -> Notation:
-    if options.decimal:
-        return Notation(options.decimal, thousands=True, is_given=True)
-    return Notation(options.like.decimal, True) if options.like.thousands else Notation()
-
-
 def _notation(layout: "Layout", options: Options) -> Notation:
     """What a column has if its own cells do not show it. The surest evidence comes first."""
     if options.decimal:
-        return _given_notation(options)
+        return Notation(options.decimal, thousands=True, is_given=True)
     shape, memory, separator = layout.shape, options.like, layout.shape.dialect.separator
     numeric = [k for k, look in shape.value_columns.items() if look is Look.NUMBER]
     cells = [row.cells[k] for row in shape.typical if shape.is_clean(row) for k in numeric]
@@ -238,16 +200,6 @@ def _notation(layout: "Layout", options: Options) -> Notation:
     if memory.decimal and is_written_alike and not marks:
         return Notation(memory.decimal, memory.thousands)
     return Notation(point_is_usual=not marks and separator != ";" and memory.decimal != ",")
-
-
-@contextmanager
-def _cells_of_any_length() -> Iterator[None]:
-    """The csv module's limit belongs to the whole process, so it is put back."""
-    usual = csv.field_size_limit(max(limits.TABLE_BYTES, csv.field_size_limit()))
-    try:
-        yield
-    finally:
-        csv.field_size_limit(usual)
 
 
 def _read_file(path: StrPath) -> bytes:
@@ -303,9 +255,3 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     if not encoding and codec.startswith("utf-8"):
         codec = "" if data.endswith(utf8) else "cp1252 where it is not UTF-8 (see --encoding)"
     return utf8.removeprefix(codecs.BOM_UTF8), codec and f"encoded as {codec}"
-
-
-def _with_line_ends(data: bytes) -> bytes:
-    if b"\r" in data and re.search(rb"\r[^\n]|\r\Z", data):
-        data = re.sub(rb"\r\r\n|\r\n?", b"\n", data)
-    return data if data.endswith(b"\n") else data + b"\n"

@@ -119,7 +119,7 @@ def numbers(table: Table, k: int) -> Column | None:
 
 
 def durations(table: Table, k: int) -> Column | None:
-    """Such as `36:00:00`. If none is a day long, they are times of day, which have the same values."""
+    """Such as `36:00:00`. If none is a day long, they pass as times of day, of equal value."""
     days = [dates.duration_days(each) for each in _some_texts(table, k)]
     if not days or None in days or not any(":" in each for each in table.cells[k].sample):
         return None

@@ -1,6 +1,6 @@
 """The one kind of table that every source becomes, and its cells as the values of a Column."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -38,7 +38,7 @@ class Table:
     notation: Notation = field(default_factory=Notation)
     written: Memory = field(default_factory=Memory)  # how this table is written
     is_typed_in: bool = True  # False for Python's data, where a number may stand for days
-    hidden: Sequence[int] = ()  # the columns that a workbook does not show
+    hidden: Collection[int] = ()  # the columns that a workbook does not show
     notes: list[str] = field(default_factory=list)
     _plain: dict[int, Numbers | None] = field(default_factory=dict)
     _dates: dict[tuple[int, dates.DateStyle], Floats] = field(default_factory=dict)
@@ -54,6 +54,11 @@ class Table:
     def is_unnamed(self, k: int) -> bool:
         """Whether the header names other columns, but not this one."""
         return self.header is not None and not self.header[k].strip()
+
+    def is_empty(self, k: int) -> bool:
+        if plain := self.plain_numbers(k):
+            return bool(np.isnan(plain.values[0]) and np.isnan(plain.values).all())
+        return not any(self.texts(k)[0])
 
     def position(self, text: str, option: str) -> int:
         """Of the column that an option names, or numbers from 1. A name comes first."""
@@ -234,10 +239,6 @@ class Table:
             answers.append(Answer(["--categorical", name], "if the column holds categories"))
             answers.append(Answer(["--ignore", name], "to leave it out"))
         return Question(f"{error}.", *answers)
-
-
-def default_name(k: int) -> str:
-    return f"column {k + 1}"
 
 
 def _are_codes(texts: list[str]) -> bool:

@@ -47,7 +47,7 @@ class Sheet:
         rows = (row_at(line, line) for line in range(1, last_line + 1))
         return Grid(blocks_of(row for row in rows if any(row.cells)), Dialect(","), row_at)
 
-    def cells(self, c: int, lines: Sequence[int], decimal: str) -> Cells:
+    def cells(self, c: int, lines: Sequence[int], decimal: str | None) -> Cells:
         """Numbers that stand among text are written with this decimal mark."""
         values = [self.rows[line - 1][c] for line in lines]
         if c in self._uncalculated and not any(values):
@@ -181,8 +181,8 @@ class _Workbook:
             area = (_column_of(right) + 1) * bottom
             if area - len(places) > MOST_EMPTY_CELLS:
                 raise ValueError(
-                    f"the sheet {quoted(name)} reaches to the cell {right.decode()}{bottom}, and is "
-                    "nearly all empty; delete the stray cells that lie far from its table"
+                    f"the sheet {quoted(name)} reaches to the cell {right.decode()}{bottom}, and "
+                    "is nearly all empty; delete the stray cells that lie far from its table"
                 )
             limits.require_memory("reading it", BYTES_A_CELL * area)
         # Each cell gets a copy of the text that it shares with others.

@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 from fastbp.base.blockwise import blocks
 from fastbp.base.files import StrPath, replacing
 from fastbp.base.samples import Floats
-from fastbp.tables import totals
 from fastbp.tables.columns import INVISIBLE, Column, folded, input_spans, tidied
 from fastbp.tables.dataset import Dataset
-from fastbp.tables.numbers import MISSING, is_number
+from fastbp.tables.numbers import MISSING, TOTAL, is_number
 
 BLOCK = 10_000  # rows that are turned into text at a time
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
@@ -153,7 +152,7 @@ def escaped(text: str) -> str:
     """Harmless text that we will not take for a number, a gap, a comment or a row of totals."""
     safe = _harmless(text)
     bare = safe.strip()
-    is_mistakable = bare in MISSING or is_number(bare) or totals.is_label(bare) or bare[0] == "#"
+    is_mistakable = bare in MISSING or is_number(bare) or TOTAL.fullmatch(bare) or bare[0] == "#"
     return "'" + safe if is_mistakable else safe
 
 

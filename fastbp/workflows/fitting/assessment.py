@@ -102,7 +102,7 @@ class Assessment:
             each[f"{name}_rmse"] = math.sqrt(square)
 
     def _of_classes(self, answering: Fit) -> dict[str, Any]:
-        """A class that training lacks comes last in the confusion matrix, and is never predicted."""
+        """A class that training lacks is last in the confusion matrix, and never predicted."""
         test, K = self.test, self.test.outputs
         true, predicted = test.t[:, 0].astype(int), self.outputs.argmax(axis=1)
         shares = np.bincount(self.training.t[:, 0].astype(int), minlength=K) / len(self.training)

@@ -46,7 +46,7 @@ def find(rows: Rows) -> int | None:
         rows = rows.take(np.sort(np.unique(rows.groups, return_index=True)[1]))
     if len(rows) < FEWEST_ROWS:
         return None
-    values = {c: found for c in range(len(rows.columns)) if (found := _values(rows, c)) is not None}
+    values = {c: codes for c in range(len(rows.columns)) if (codes := _values(rows, c)) is not None}
     if not values:
         return None
     rows = _with_plain_targets(rows)
@@ -79,14 +79,12 @@ def _values(rows: Rows, c: int) -> np.ndarray | None:
     if column.categories and all(name[:3].lower() in MONTHS for name in column.categories):
         return None
     sizes = np.bincount(codes := numbered(values))
-    recur = np.count_nonzero(sizes > 1) >= (
-        FEWEST_INDIVIDUALS if _is_named(column) else FEWEST_VALUES
-    )
-    return codes if recur and sizes.max() <= len(rows) / 2 else None
+    fewest = FEWEST_INDIVIDUALS if _is_named(column) else FEWEST_VALUES
+    return codes if np.count_nonzero(sizes > 1) >= fewest and sizes.max() <= len(rows) / 2 else None
 
 
 def _with_plain_targets(rows: Rows) -> Rows:
-    """Standardized numbers, whose far ends do not decide; or 0s and 1s for the commonest classes."""
+    """Standardized numbers without their far ends, or 0s and 1s for the commonest classes."""
     if rows.classes:
         commonest = np.argsort(-np.bincount(rows.t[:, 0].astype(int)), kind="stable")[:OUTPUTS]
         t = (rows.t == commonest).astype(float)
@@ -121,8 +119,7 @@ def _worth_a_look(rows: Rows, values: dict[int, np.ndarray]) -> list[int]:
 
 def _jumps(errors: Floats, codes: np.ndarray) -> bool:
     """From one id to the next a mean jumps by about twice the variance, and less for a quantity."""
-    means = np.column_stack([np.bincount(codes, each) for each in errors.T])
-    means = means / np.bincount(codes)[:, None]
+    means = np.column_stack([np.bincount(codes, each) / np.bincount(codes) for each in errors.T])
     return np.square(np.diff(means, axis=0)).mean() > means.var(axis=0).mean() / 2
 
 
