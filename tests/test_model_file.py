@@ -142,6 +142,17 @@ def test_a_format_2_table_model_opens_whole(tmp_path):
     assert before.items() <= after.items()
 
 
+@pytest.mark.filterwarnings("ignore::fastbp.FastbpWarning")
+def test_a_format_3_table_model_opens_whole(tmp_path, fastbp_command):
+    """Its networks are sums, so the outputs were worked out by hand. Each key changes one."""
+    path, rows = FIXTURES / "format-3-table.json", FIXTURES / "format-3-table.csv"
+    frame = pd.read_csv(rows, dtype={"born": str})
+    assert fastbp.load(path).predict(frame).tolist() == frame.output.tolist()
+    assert fastbp_command(f"predict '{path}' '{rows}' --json")["outputs"] == frame.output.tolist()
+    fastbp.load(path).save(tmp_path / "again.json")
+    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(path.read_text())
+
+
 @pytest.mark.parametrize(
     ("sizes", "activation", "output", "description"),
     [

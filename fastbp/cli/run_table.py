@@ -62,7 +62,8 @@ class TableSteps:
 
     def score(self, fit: Fit) -> Assessment:
         found = Assessment.of(fit, self.sets)
-        if flagged := int(np.count_nonzero(found.flags)):
+        flagged = int(np.count_nonzero(found.flags))
+        if flagged and found.values != "new":  # new individuals are all flagged, as they should be
             rows = counted(flagged, "test row")
             note(f"the training data does not cover {rows}; see the column 'outside' in test.csv")
         return found
