@@ -163,6 +163,22 @@ def test_rows_of_text_are_a_table_with_few_numbers_or_none(read):
     assert len(read("colour,age,kind\n" + "red,,p\nblue,3,q\nred,,p\n" * 10)) == 30
 
 
+def test_text_with_a_number_before_a_space_is_still_cut_at_its_commas(read):
+    table = read("class,age,lived\n" + "1st class,adult,yes\n2nd class,child,no\n" * 10)
+    assert (table.names, len(table)) == (["class", "age", "lived"], 20)
+
+
+def test_details_with_numbers_above_rows_that_have_no_header(read):
+    rows = "".join(f"{k},{k}.5,2,3,4,5.5\n" for k in range(30))
+    table = read("PLACE,Bergen,60.4\nYEARS,2\nSEASONS,2,wet,5\n" + rows)
+    assert not table.has_header and table.lines.tolist() == list(range(4, 34))
+
+
+def test_names_on_both_sides_of_the_units_are_a_question(read):
+    with pytest.raises(ValueError, match="lines 1 and 3 could each be the header"):
+        read("volts,amps,y\nV,A,\nraw_v,raw_a,raw_y\n" + "1.5,2,3\n4,5.5,6\n" * 10)
+
+
 def test_names_that_recur_are_numbered(read):
     text = written("a,error,b,error\n{k},{a},{b},{y}", values(30))
     data = training_data(read(text))

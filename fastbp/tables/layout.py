@@ -84,9 +84,13 @@ class Layout:
             is_odd[1:] |= is_odd[:-1].copy()
             is_odd[:EDGE_ROWS] = is_odd[-EDGE_ROWS:] = True
             self.odd = grid.rows(first + np.flatnonzero(is_odd))
-        others = [r for r in self.odd if r.index >= first and self.shape.kind(r) is not Kind.DATA]
+        shape, odd = self.shape, [row for row in self.odd if row.index >= first]
+        others = {row for row in odd if shape.kind(row) is not Kind.DATA}
+        if not (header and self.options.every_row):  # details above the data have numbers too
+            others |= {*takewhile(lambda row: row in others or shape.is_detail(row), odd)}
         parts = [Part([header] if header else [], first, len(grid))]
-        for _, group in groupby(enumerate(others), lambda pair: pair[1].index - pair[0]):
+        numbered = enumerate(row for row in odd if row in others)
+        for _, group in groupby(numbered, lambda pair: pair[1].index - pair[0]):
             rows, part = [row for _, row in group], parts[-1]
             start, stop = rows[0].index, rows[-1].index + 1
             if start == first:
@@ -148,8 +152,7 @@ class Layout:
                 cells[name] > max(1, rows_alike) or cells[name] > 3 for name, cells in pairs
             )
             return None if 2 * repeats >= shape.width else shape.as_header(first)
-        rows = self._names(part.above[-HEADER_ROWS:]) or self._names([first])
-        if not rows:
+        if not (rows := self._names(part.above[-HEADER_ROWS:]) or self._names([first])):
             return self._header_in_numbers(part.above, first)
 
         def merit(row: Row) -> tuple[bool, int, int]:
@@ -159,7 +162,7 @@ class Layout:
         while rows[1:] and self._is_units(rows[-1]) and merit(rows[-2])[1] >= merit(rows[-1])[1]:
             rows.pop()
         stack = [rows.pop()]
-        while rows and rows[-1].last_line + 1 == stack[0].line and rows[-1].text[0] not in "#%/":
+        while rows and _adjoin(rows[-1], stack[0]) and rows[-1].text[0] not in "#%/":
             stack.insert(0, rows.pop())
         stack = [row for row in stack if merit(row) == max(map(merit, stack))]
         self._refuse_stacked(stack[-2:])
@@ -170,7 +173,7 @@ class Layout:
         return bool(words) and 2 * sum(bool(_UNIT.fullmatch(word)) for word in words) >= len(words)
 
     def _refuse_stacked(self, rows: list[Row]) -> None:
-        if len(rows) == 2 and rows[0].index + 1 == rows[1].index:
+        if len(rows) == 2 and _adjoin(*rows):
             answers = (
                 Answer(["--header", str(r.line)], f"for {quoted(r.cells[-1])}") for r in rows
             )
@@ -267,8 +270,8 @@ class Layout:
         totals = set() if options.every_row else self._totals(head[:3] + tail)
 
         def is_text(row: Row) -> bool:
-            is_cut_off = len(row.cells) < shape.least_width and not options.every_row
-            is_cut_off &= row.index == stop - 1 or 2 * len(row.cells) <= shape.width
+            is_last = row.index == stop - 1 and len(row.cells) < shape.least_width
+            is_cut_off = (is_last or shape.is_detail(row)) and not options.every_row
             return row.line in totals or is_cut_off or row.cells in options.like.units
 
         start += len(list(takewhile(lambda row: is_text(row) or self._is_heading(row), head)))
@@ -279,8 +282,7 @@ class Layout:
         for row in part.among:  # names stay, as faulty data that is asked about, unless they repeat
             is_labelled = row.text[0].isalpha() and shape.fit(row).numbers
             is_a_row = shape.kind(row) is Kind.NAMES or (is_labelled and not TOTAL.match(row.text))
-            is_a_row = is_a_row or (options.every_row and self.might_be_a_row(row))
-            keep[row.index] &= bool(is_a_row) and row.text not in seen
+            keep[row.index] &= bool(is_a_row or self.might_be_a_row(row)) and row.text not in seen
         if header and not shape.value_columns and shape.width > 1:
             keep &= ~grid.starts_with(header.cells[:2])
         if not keep.any():
@@ -347,6 +349,11 @@ class Layout:
         whole = [line for line in others if len(line.cells) == shape.width]
         count = sum(bool(shape.fit(line).values or not shape.value_columns) for line in whole)
         return len(first.cells) >= shape.width > 1 and 2 * count >= len(others)
+
+
+def _adjoin(upper: Row, lower: Row) -> bool:
+    """With no blank line between them, and at most a row of units."""
+    return lower.line - upper.last_line <= 2 and not lower.after_blank
 
 
 def _question(text: str, rows: Sequence[Row], *answers: Answer) -> Question:

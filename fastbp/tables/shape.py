@@ -129,8 +129,8 @@ class Shape:
         if not words:
             return Kind.NAMES if self.as_names(row) else Kind.DATA
         # No name recurs in its own column, as a category does.
-        known = sum(k in self.categories and self.columns[k][c] > 1 for k, c in enumerate(filled))
-        return Kind.DATA if len(set(words)) <= known else Kind.NAMES
+        known = [c for k, c in enumerate(filled) if k in self.categories and self.columns[k][c] > 1]
+        return Kind.DATA if len(set(words)) <= min(2, len({*known} - {""})) else Kind.NAMES
 
     def screen(self, grid: Grid) -> NDArray[np.bool_]:
         """The rows that show at a glance that they are data. `kind` is too slow for them all."""
@@ -153,6 +153,11 @@ class Shape:
             return is_plain & has_value
 
         return grid.mask(are_plain)
+
+    def is_detail(self, row: Row) -> bool:
+        """Such as `Height,12`: too short to be a row that has only lost a cell."""
+        is_unlike = 2 * len(row.cells) <= self.width or len(self.fit(row).words) > 1
+        return len(row.cells) < self.least_width and is_unlike
 
     def is_clean(self, row: Row) -> bool:
         """Whether it has values, and no word where the table has values."""
@@ -192,9 +197,13 @@ class Shape:
         words = [(row, c) for row in self.judged for c in row.cells if self.look(c) is Look.WORD]
         debris = [c for row, c in words if _DEBRIS.fullmatch(c) and c + '"' not in row.text]
         length = sum(map(self._value_length, self.with_values)) - sum(len(c) + 1 for c in debris)
-        if self.is_spaced:  # any prose has spaces round its numbers, though no common width
-            length = length // 4 if 2 * len(self.typical) > len(self.with_values) else 0
-        return max(0, length) / len(self.judged)
+        if length < len(self.judged):  # any prose has a few numbers
+            return 0.0
+        if self.is_spaced:  # and spaces round them, though no common width
+            uncut = {row for row, c in words if re.search(r"\w[,;|]\w", c)}  # `class,adult,man`
+            is_even = 2 * len(self.typical) > len(self.with_values)
+            length = length // 4 if is_even and 2 * len(uncut) < len(self.judged) else 0
+        return length / len(self.judged)
 
     def _is_comment(self, row: Row) -> bool:
         """`#12`, `#N/A` and `% off` start data; `# note` and a commented-out `#1.5` do not."""
