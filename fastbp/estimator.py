@@ -125,9 +125,8 @@ class _Backprop(BaseEstimator):
         if not hasattr(self, "model_"):
             return self._begin(self._first_rows(X, y, sample_weight, classes))
         rows = self._rows(self.model_.columns, self._matrix(X), y, sample_weight)
-        if new := [
-            f.name for f, x in zip(rows.columns, rows.x.T, strict=True) if _has_unseen(f, x)
-        ]:
+        pairs = zip(rows.columns, rows.x.T, strict=True)
+        if new := [column.name for column, values in pairs if _has_unseen(column, values)]:
             warn(f"partial_fit cannot learn the new categories of {listed_in_quotes(new)}; fit can")
         if self._too_few:
             return self._begin(self._too_few.followed_by(rows))

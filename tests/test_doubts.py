@@ -1,4 +1,4 @@
-"""`run` and `columns` lose nothing, and measure, give both answers or ask where they could guess."""
+"""`run` and `columns` lose nothing. Where they could guess, they measure or ask."""
 
 import io
 import json
@@ -287,7 +287,7 @@ def test_each_series_has_its_own_baselines_and_the_run_says_when_one_wins(run, r
     )
     assert "the last training year does better" in run(table, "", 4).out
     days = pd.date_range("2020", periods=100)
-    assert run({"day": days, "y": 1.5 * days.dayofweek}, epochs=1)["last_week_rmse"] == 0
+    assert run({"day": days, "y": 1.5 * days.day_of_week}, epochs=1)["last_week_rmse"] == 0
 
 
 def test_a_class_that_training_lacks_counts_as_wrong(run, rng):

@@ -93,15 +93,12 @@ def columns_of(arguments: argparse.Namespace, on_doubt: OnDoubt) -> tuple[Table,
         table.position(text.partition("=")[0].strip(), "--date")
     ignore, inputs = list(arguments.ignore or ()), arguments.inputs or ()
     group = None if arguments.group is None else table.position(arguments.group, "--group")
-    targets = roles.target_positions(
-        table, arguments.target, [*ignore, *filter(None, [arguments.group])]
-    )
+    no_targets = [*ignore, *filter(None, [arguments.group])]
+    targets = roles.target_positions(table, arguments.target, no_targets)
     for option in ("group", "time"):
         if (name := vars(arguments)[option]) and table.position(name, f"--{option}") in targets:
             raise ValueError(f"--{option} cannot be the target")
-    is_only_a_key = group is not None and group not in [
-        table.position(n, "--inputs") for n in inputs
-    ]
+    is_only_a_key = group not in [None, *(table.position(name, "--inputs") for name in inputs)]
     ignore += [arguments.group] if is_only_a_key else []
     chosen = roles.assign(table, targets, inputs, ignore, arguments.categorical, on_doubt)
     if group is not None and is_only_a_key:

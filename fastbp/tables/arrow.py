@@ -111,9 +111,8 @@ def _converted(
     if decimal != ".":
         characters = pa.py_buffer(characters.to_pybytes().translate(_TO_POINTS[decimal]))
     valid = _bits(np.r_[np.ones(text.offset, bool), ~is_gap]) if is_gap is not None else None
-    text = pa.Array.from_buffers(
-        pa.string(), len(text), [valid, offsets, characters], offset=text.offset
-    )
+    buffers = [valid, offsets, characters]
+    text = pa.Array.from_buffers(pa.string(), len(text), buffers, offset=text.offset)
     try:
         values = np.frombuffer(text.cast(pa.float64()).buffers()[1], np.float64, len(text))
     except pa.ArrowInvalid:
@@ -164,7 +163,8 @@ def cells_of(column: Any, metadata: dict[bytes, bytes] | None = None) -> Cells:
     if extension == "arrow.uuid":
         ids = (str(uuid.UUID(bytes=value)) if value else "" for value in column.to_pylist())
         return of_texts(ids, Declared.TEXT)
-    if extension == "pandas.period" and (period := _PERIODS.get(_frequency(details))):
+    frequency = json.loads(details)["freq"] if extension == "pandas.period" else ""
+    if period := _PERIODS.get(frequency.partition("-")[0]):
         unit, length, first = period
         return _stored(column, np.int64, f"datetime64[{unit}]", length, first)
     if types.is_dictionary(kind):
@@ -194,10 +194,6 @@ def cells_of(column: Any, metadata: dict[bytes, bytes] | None = None) -> Cells:
     return of_texts([""] * len(column), Declared.TEXT if types.is_null(kind) else Declared.NESTED)
 
 
-def _frequency(details: bytes) -> str:
-    return json.loads(details)["freq"].partition("-")[0]
-
-
 def _stored(
     column: pa.ChunkedArray, stored: type, dtype: str, length: int = 1, first: int = 0
 ) -> StoredCells:
@@ -223,11 +219,8 @@ def _nulls(column: pa.ChunkedArray) -> NDArray[np.bool_]:
 
 def _joined(chunks: Sequence[pa.Array], dtype: Any) -> NDArray:
     """A copy of the values. What stands in the place of a null is undefined."""
-    parts = [
-        np.frombuffer(chunk.buffers()[1], dtype, chunk.offset + len(chunk))[chunk.offset :]
-        for chunk in chunks
-        if len(chunk)
-    ]
+    filled = (chunk for chunk in chunks if len(chunk))
+    parts = (np.frombuffer(c.buffers()[1], dtype, c.offset + len(c))[c.offset :] for c in filled)
     return np.concatenate([np.empty(0, dtype), *parts])
 
 

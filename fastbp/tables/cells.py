@@ -125,9 +125,8 @@ def of_array(array: np.ndarray, strings: Declared = Declared.TEXT) -> Cells:
     """`strings` is what a column of nothing but strings counts as."""
     if array.dtype.kind == "c":
         raise ValueError("Complex data not supported")  # the words that scikit-learn looks for
-    return (
-        StoredCells(array) if array.dtype.kind in "iufMm" else of_objects(array.tolist(), strings)
-    )
+    is_stored = array.dtype.kind in "iufMm"
+    return StoredCells(array) if is_stored else of_objects(array.tolist(), strings)
 
 
 def of_objects(objects: Sequence[Any], strings: Declared = Declared.TEXT) -> Cells:
@@ -158,9 +157,7 @@ def of_objects(objects: Sequence[Any], strings: Declared = Declared.TEXT) -> Cel
         return of_texts([""] * len(objects), Declared.NESTED)
     if any(issubclass(each, nested) for each in types):
         odd = next(value for value in objects if isinstance(value, nested))
-        raise TypeError(
-            f"each cell of the x argument must be a string, a date or a number, not {odd!r}"
-        )
+        raise TypeError(f"a cell of the x argument must be a string, date or number, not {odd!r}")
     return of_texts(map(text_of, objects), strings if all_are(str) else Declared.NOTHING)
 
 

@@ -215,10 +215,8 @@ def typed_in(rows: Sequence[str], columns: Sequence[Column], like: dict[str, Any
     split = [next(csv.reader([tidied(row)], skipinitialspace=True)) or [""] for row in rows]
     for text, values in zip(rows, split, strict=True):
         if len(values) != len(names):
-            takes = f"the model takes {len(names)}: {listed(names)}"
-            raise ValueError(
-                f"--at {quoted(text)} has {counted(len(values), 'value')}, and {takes}"
-            )
+            has, takes = counted(len(values), "value"), f"{len(names)}: {listed(names)}"
+            raise ValueError(f"--at {quoted(text)} has {has}, and the model takes {takes}")
     read = [cells.of_texts(texts) for texts in zip(*split, strict=True)]
     options, lines = Options(like=memory, expected=names), np.arange(1, len(rows) + 1)
     notation = numbers.Notation(".", memory.thousands and memory.decimal == ".")

@@ -47,21 +47,20 @@ _NAMED_DAY = re.compile(
     rf"(\d{{1,4}}(st|nd|rd|th)?[-/., ]*)?{_MONTH}[-/., ']*(\d\d?(st|nd|rd|th)?[-/, ]+)?\d{{2,4}}",
     re.IGNORECASE,
 )
-# The other ways to write a day, which need no order. The first five are bare digits.
-_FORMATS = {
-    r"\d{6}": "%Y%m", r"\d{8}": "%Y%m%d", r"\d{10}": "%Y%m%d%H", r"\d{12}": "%Y%m%d%H%M",
-    r"\d{14}": "%Y%m%d%H%M%S", r"\d{4}-\d\d?": "%Y-%m", r"\d{4}/\d\d?": "%Y/%m",
-    r"\d\d?/\d{4}": "%m/%Y", r"\d{4}M\d\d?": "%YM%m", r"\d{4}年\d\d?月\d\d?日": "%Y年%m月%d日",
+# The other ways to write a day, which need no order.
+DIGIT_FORMATS = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_FORMATS = {rf"\d{{{length}}}": format for length, format in DIGIT_FORMATS.items()} | {
+    r"\d{4}-\d\d?": "%Y-%m", r"\d{4}/\d\d?": "%Y/%m", r"\d\d?/\d{4}": "%m/%Y",
+    r"\d{4}M\d\d?": "%YM%m", r"\d{4}年\d\d?月\d\d?日": "%Y年%m月%d日",
 }  # fmt: skip
-_ANY_DAY = re.compile(
-    "|".join([_THREE_NUMBERS.pattern, _QUARTER.pattern, _NAMED_DAY.pattern, *_FORMATS]), re.I
-)
+_DAYS = [_THREE_NUMBERS.pattern, _QUARTER.pattern, _NAMED_DAY.pattern, *_FORMATS]
+_ANY_DAY = re.compile("|".join(_DAYS), re.IGNORECASE)
 
 
 class NoDate(ValueError):
     def __init__(self, text: str, fault: str = "is not a date") -> None:
         super().__init__(f"{quoted(text)} {fault}")
-        self.text = text
+        self.text, self.fault = text, fault
 
 
 @dataclass(frozen=True)
@@ -107,21 +106,18 @@ class DateStyle:
                 count, has_zone = time(time_text) if time_text else (0, False)
                 count += day(day_text) if day_text or not time_text else 0
             except (ValueError, OverflowError) as error:
-                fault = error.args[0] if isinstance(error, _Fault) else "is not a date"
+                fault = error.fault if isinstance(error, NoDate) else "is not a date"
                 fitting = f" in the format {self.format}" if self.format else ""
                 raise NoDate(text, fault + fitting) from None
-        if fault := self.zone_fault(has_zone):
-            raise NoDate(text, fault)
+        if zone_fault := self.zone_fault(has_zone):
+            raise NoDate(text, zone_fault)
         return count
 
     def _by_format(self, text: str) -> tuple[int, bool] | None:
-        try:
+        with suppress(ValueError):
             moment = self._strptime(text, self.format)
-        except ValueError:
-            return None
-        if moment.tzinfo:
-            return _since_1970(moment.astimezone(datetime.UTC).replace(tzinfo=None)), True
-        return _since_1970(moment), False
+            return _since_1970(moment), moment.tzinfo is not None
+        return None
 
     def _strptime(self, text: str, format: str) -> datetime.datetime:
         moment = datetime.datetime.strptime(text, format)
@@ -165,22 +161,18 @@ class DateStyle:
         hour, minute, second = (int(found[part] or 0) for part in ("hour", "minute", "second"))
         is_format_2 = self.has_zone is None  # such a model learnt its times as they were read then
         if not is_format_2 and (minute > 59 or second > 60 or hour > (12 if found["half"] else 24)):
-            raise _Fault("is not a time of day")
+            raise NoDate(text, "is not a time of day")
         if found["half"]:
             hour = hour % 12 + (12 if found["half"] in "Pp" else 0)
         if offset := found["offset"]:
             minute -= 60 * int(offset) + int(offset[0] + (found["offset_minutes"] or "0"))
         elif (zone := found["zone"]) and not is_format_2:
             if zone not in _HOURS_AHEAD_OF_UTC:
-                raise _Fault("has an unknown time zone; write it as an offset, such as +05:30")
+                raise NoDate(text, "has an unknown time zone; write it as an offset, as in +05:30")
             hour -= _HOURS_AHEAD_OF_UTC[zone]
         part = int((found["part"] or "").ljust(6, "0")[:6])
         seconds = 60 * (60 * hour + minute) + second
         return seconds * MICROSECONDS + part, bool(offset or found["zone"])
-
-
-class _Fault(ValueError):
-    """Why a part of a cell cannot be read, in words that go on from the cell."""
 
 
 def split(text: str) -> tuple[str, str]:
@@ -256,13 +248,8 @@ def _find_order(name: str, texts: Sequence[str], style: DateStyle) -> str:
     if all(np.ptp(readings[order] - readings[rivals[0]]) < 1e-6 for order in rivals):
         return rivals[0]
     example = int(np.abs(readings[rivals[0]] - readings[rivals[1]]).argmax())
-    answers = [
-        Answer(
-            ["--date", f"{name}={_format(day, order)}"],
-            f"if it is {style.shown(readings[order][example])}",
-        )
-        for order in rivals
-    ]
+    meanings = {_format(day, order): style.shown(readings[order][example]) for order in rivals}
+    answers = (Answer(["--date", f"{name}={f}"], f"if it is {m}") for f, m in meanings.items())
     raise Question(f"which date is {quoted(texts[example])}?", *answers)
 
 
@@ -270,7 +257,7 @@ def _only_order(day: str, style: DateStyle) -> str:
     """For a day such as 25.01.2024, which can be read whatever order the model has learnt."""
     readings = _readings([day], style)
     if len({days[0] for days in readings.values()}) > 1:
-        raise _Fault("could be day or month first; write it as YYYY-MM-DD, or pass --date")
+        raise NoDate(day, "could be day or month first; write it as YYYY-MM-DD, or pass --date")
     return next(iter(readings), "dmy")
 
 
@@ -315,7 +302,8 @@ def _first_year(days: Floats) -> int:
 
 
 def _since_1970(moment: datetime.datetime) -> int:
-    return (moment - _EPOCH) // datetime.timedelta(microseconds=1)
+    epoch = _EPOCH.replace(tzinfo=datetime.UTC) if moment.tzinfo else _EPOCH
+    return (moment - epoch) // datetime.timedelta(microseconds=1)
 
 
 def from_numpy(values: np.ndarray) -> Floats:

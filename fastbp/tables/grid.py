@@ -172,25 +172,20 @@ def _even_block(data: bytes, lines: NDArray[np.int64], dialect: Dialect) -> Bloc
         data = _single_spaced(data, ord(quote))
     if quote in data:  # Arrow takes a quote that follows a space for text
         padded = rb"(?:^|\n|%b) +%b" % (re.escape(separator), quote)
-        if data.count(quote) % 2 or (
-            separator != b" " and b" " + quote in data and re.search(padded, data)
-        ):
+        may_be_padded = separator != b" " and b" " + quote in data
+        if data.count(quote) % 2 or (may_be_padded and re.search(padded, data)):
             return None
     first = next(rows_of(data, 1, dialect), None)
     if first is None or len(first.cells) > limits.COLUMNS:
         return None
     names = list(map(str, range(len(first.cells))))
+    at_once = arrow_csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names)
+    marks = {"delimiter": dialect.separator, "quote_char": dialect.quote}
+    every_line = arrow_csv.ParseOptions(ignore_empty_lines=False, **marks)
+    types = dict.fromkeys(names, pa.string())
+    as_text = arrow_csv.ConvertOptions(check_utf8=False, column_types=types)
     try:
-        table = arrow_csv.read_csv(
-            pa.BufferReader(data),
-            arrow_csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
-            arrow_csv.ParseOptions(
-                delimiter=dialect.separator, quote_char=dialect.quote, ignore_empty_lines=False
-            ),
-            arrow_csv.ConvertOptions(
-                check_utf8=False, column_types=dict.fromkeys(names, pa.string())
-            ),
-        )
+        table = arrow_csv.read_csv(pa.BufferReader(data), at_once, every_line, as_text)
     except pa.ArrowInvalid:
         return None
     if len(table) != len(lines):

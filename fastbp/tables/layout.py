@@ -148,9 +148,7 @@ class Layout:
         if not shape.value_columns:  # all is text, and then a name is what hardly any row repeats
             pairs = zip(first.cells, shape.columns, strict=False)
             rows_alike = sum(row.cells == first.cells for row in shape.typical)
-            repeats = sum(
-                cells[name] > max(1, rows_alike) or cells[name] > 3 for name, cells in pairs
-            )
+            repeats = sum(cells[name] > np.clip(rows_alike, 1, 3) for name, cells in pairs)
             return None if 2 * repeats >= shape.width else shape.as_header(first)
         if not (rows := self._names(part.above[-HEADER_ROWS:]) or self._names([first])):
             return self._header_in_numbers(part.above, first)
@@ -174,9 +172,8 @@ class Layout:
 
     def _refuse_stacked(self, rows: list[Row]) -> None:
         if len(rows) == 2 and _adjoin(*rows):
-            answers = (
-                Answer(["--header", str(r.line)], f"for {quoted(r.cells[-1])}") for r in rows
-            )
+            last_names = {str(row.line): quoted(row.cells[-1]) for row in rows}
+            answers = (Answer(["--header", k], f"for {name}") for k, name in last_names.items())
             text = f"lines {rows[0].line} and {rows[1].line} could each be the header."
             raise _question(text, rows, *answers)
 
@@ -331,12 +328,10 @@ class Layout:
                 beside.append(row.line)
             elif more or is_short or Look.NUMBER in map(shape.look, row.cells[named:]):
                 place = f"line {row.line}, column {min(len(row.cells), named) + 1}"
-                text = (
-                    f"the table has {counted(named, 'column')}, but this row has {len(row.cells)}"
-                )
+                text = f"has {counted(named, 'column')}, but this row has {len(row.cells)}; mend it"
                 ending = Answer(["--lines", f":{row.line - 1}"], "to end the table above it")
                 answers = [] if row is rows[0] else [ending]
-                raise _question(f"{place}: {text}; mend it.", [header or rows[0], row], *answers)
+                raise _question(f"{place}: the table {text}.", [header or rows[0], row], *answers)
         if beside:
             remarks = counted(len(beside), "remark")
             self.notes.append(f"set aside {remarks} beside the data, {on_lines(beside)}")

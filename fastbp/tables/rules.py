@@ -24,7 +24,6 @@ FEW_AMOUNTS = 50  # such as `3rd` or `16 GB`, that serve as categories
 FEWEST_DATES = 5  # different numbers such as 20240131, that are not all dates by chance
 DATES_COMPARED = 3000  # to find how they are written
 EXACT_UP_TO = 2.0**53  # from here on, float64 does not hold every whole number
-_DIGIT_FORMATS = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
 Rule = Callable[[Table, int], Column | None]
 
@@ -72,7 +71,7 @@ def dates_in_digits(table: Table, k: int) -> Column | None:
     if (values := whole_numbers(table, k)) is None:
         return None
     ends = [str(int(end)) for end in (values.min(), values.max())]
-    format = _DIGIT_FORMATS.get(len(ends[0]), "")
+    format = dates.DIGIT_FORMATS.get(len(ends[0]), "")
     if not (format and len(ends[1]) == len(ends[0]) and "1900" <= ends[0] <= ends[1] < "2100"):
         return None
     texts = [str(int(value)) for value in np.unique(values)]
@@ -141,9 +140,7 @@ def dates_in_words(table: Table, k: int) -> Column | None:
 def amounts(table: Table, k: int) -> Column | None:
     """Such as `12 kg`. As categories they would lose their sizes, so they are asked about."""
     texts = _some_texts(table, k)
-    units = Counter(
-        re.sub(r"[-\d.,\s]", "", each) for each in texts if look_of(each) is Look.AMOUNT
-    )
+    units = Counter(re.sub(r"[-\d.,\s]", "", t) for t in texts if look_of(t) is Look.AMOUNT)
     are_amounts = 2 * max(units.values(), default=0) > len(texts) > min(FEW_AMOUNTS, len(table) / 2)
     return Column(table.names[k]) if are_amounts else None
 

@@ -62,9 +62,7 @@ class Shape:
         self.width = max(widths, key=lambda width: (widths[width], width))
         self.typical = [r for r in self.with_values or self.judged if len(r.cells) == self.width]
         self.filled_width = max(row.filled_width for row in self.typical)
-        self.columns = [
-            Counter(each) for each in zip(*(r.cells for r in self.typical), strict=True)
-        ]
+        self.columns = list(map(Counter, zip(*(row.cells for row in self.typical), strict=True)))
 
     @classmethod
     def of(cls, grid: Grid, span: range, marks: Collection[str]) -> "Shape":

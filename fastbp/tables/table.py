@@ -185,9 +185,7 @@ class Table:
                 found[code] = value_of(text) if text else np.nan
             except ValueError as error:
                 words = [each for each in filled[:10_000] if not numbers.is_number(each)]
-                fault = (
-                    error if numbers.is_number(text) else self._question(k, error, words or [text])
-                )
+                fault = error if numbers.is_number(text) else self._asked(k, error, words or [text])
                 raise located(fault, self.locate(int(np.argmax(codes == code)), k)) from None
         other_mark = "." if notation.decimal == "," else ","
         return Numbers(found[codes], notation, symbol, any(other_mark in text for text in filled))
@@ -210,14 +208,13 @@ class Table:
         except dates.NoDate as error:
             place = self.locate(int(np.argmax(codes == texts.index(error.text))), k)
             is_a_date = dates.looks_like_a_date(error.text) and dates.is_a_date(error.text)
-            cause = error if is_a_date else self._question(k, error, [error.text])
+            cause = error if is_a_date else self._asked(k, error, [error.text])
             raise located(cause, place) from None
 
     def _durations(self, k: int) -> Floats:
         cells = self.cells[k]
-        if cells.values is not None and not (
-            cells.declared is Declared.NUMBERS and self.is_typed_in
-        ):
+        lacks_a_unit = cells.declared is Declared.NUMBERS and self.is_typed_in
+        if cells.values is not None and not lacks_a_unit:
             return cells.values
         texts, codes = self.filled_texts(k)
         found = [dates.duration_days(text) if text else np.nan for text in texts]
@@ -227,7 +224,7 @@ class Table:
             raise ValueError(f"{place}: {text} is not a duration, such as 36:00:00 or 0:00:01.5")
         return np.array(found, float)[codes]
 
-    def _question(self, k: int, error: ValueError, words: list[str]) -> ValueError:
+    def _asked(self, k: int, error: ValueError, words: list[str]) -> ValueError:
         """Each way through for a column that has words among its values."""
         if not self.is_typed_in:
             return Question(f"{error}; if it marks a gap, replace it with NaN.")

@@ -55,15 +55,11 @@ class Sheet:
                 f"column {c + 1} holds formulas that have never been calculated; "
                 "open the workbook in a spreadsheet program, and save it again"
             )
-        if not all(isinstance(value, str) for value in values):
-            values = [
-                None if isinstance(v, str) and is_placeholder(v.strip()) else v for v in values
-            ]
+        if set(map(type, values)) != {str}:
+            values = [None if type(v) is str and is_placeholder(v.strip()) else v for v in values]
         if any(isinstance(value, datetime.time | datetime.timedelta) for value in values):
             values = _as_durations(values)
-        found = cells.of_objects(
-            values, Declared.TEXT if self._stores_numbers else Declared.NOTHING
-        )
+        found = cells.of_objects(values, self._strings_are)
         if found.declared is Declared.NOTHING and decimal == ",":
             texts = (cells.text_of(v).replace(".", ",") if type(v) is float else v for v in values)
             return cells.of_objects(list(texts), Declared.NOTHING)
@@ -77,9 +73,10 @@ class Sheet:
         return {c for span in spans for c in range(int(span["min"]) - 1, int(span["max"]))}
 
     @cached_property
-    def _stores_numbers(self) -> bool:
+    def _strings_are(self) -> Declared:
         """Some programs write every cell as text, which then declares nothing."""
-        return any(type(value) in (int, float) for row in self.rows for value in row)
+        has_numbers = any(type(value) in (int, float) for row in self.rows for value in row)
+        return Declared.TEXT if has_numbers else Declared.NOTHING
 
     @cached_property
     def _uncalculated(self) -> set[int]:
@@ -127,11 +124,8 @@ class _Workbook:
 
     def first_with_a_table(self) -> str:
         """A cover or a sheet of notes has far fewer numbers than the data has."""
-        names = [
-            sheet.name
-            for sheet in self.book.sheets_metadata
-            if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
-        ]
+        shown = (s for s in self.book.sheets_metadata if s.visible == SheetVisibleEnum.Visible)
+        names = [sheet.name for sheet in shown if sheet.typ == SheetTypeEnum.WorkSheet]
         if not names:
             raise ValueError("the workbook has no visible sheet; name one with --sheet")
         if len(names) == 1:
@@ -159,14 +153,10 @@ class _Workbook:
         book, links = self._part("workbook.xml"), self._part("workbook.xml.rels")
         if not (book and links):
             return b""
-        sheet = next(
-            e for e in ElementTree.fromstring(book).iterfind(".//{*}sheet") if e.get("name") == name
-        )
+        sheet = ElementTree.fromstring(book).findall(".//{*}sheet")[self.names.index(name)]
         link = next((value for key, value in sheet.items() if key.endswith("}id")), None)
-        targets = (
-            e.get("Target", "") for e in ElementTree.fromstring(links) if e.get("Id") == link
-        )
-        return self._part(next(targets, "").rpartition("/")[2])
+        targets = {each.get("Id"): each.get("Target", "") for each in ElementTree.fromstring(links)}
+        return self._part(targets.get(link, "").rpartition("/")[2])
 
     def _part(self, name: str) -> bytes:
         paths = self.archive.namelist() if self.archive else []
@@ -186,11 +176,9 @@ class _Workbook:
                 )
             limits.require_memory("reading it", BYTES_A_CELL * area)
         # Each cell gets a copy of the text that it shares with others.
-        lengths = np.array(
-            [*map(len, re.split(rb"<(?:\w+:)?si\b", self._part("sharedStrings.xml")))]
-        )
+        shared = re.split(rb"<(?:\w+:)?si\b", self._part("sharedStrings.xml"))
         uses = np.array(_SHARED_TEXT.findall(xml), int)
-        size = int(lengths.take(uses + 1, mode="clip").sum())
+        size = int(np.take([*map(len, shared)], uses + 1, mode="clip").sum())
         limits.require_at_most("bytes of text in the sheet", size, limits.TABLE_BYTES)
         limits.require_memory("reading it", 5 * size)
 

@@ -139,10 +139,8 @@ class TableModel:
         if not self.for_new:
             return function(self, x)
         is_known, y = x[:, self.individuals] >= 0, np.empty((len(x), self.outputs))
-        y[is_known], y[~is_known] = (
-            function(self, x[is_known]),
-            function(self.for_new, x[~is_known]),
-        )
+        y[is_known] = function(self, x[is_known])
+        y[~is_known] = function(self.for_new, x[~is_known])
         return y
 
     def _forward(self, x: Floats) -> Floats:

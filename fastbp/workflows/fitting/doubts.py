@@ -62,11 +62,9 @@ def unread_dates(table: Table, roles: Roles, settled: Collection[int] = ()) -> I
         if k in settled or not (is_text or roles.ignored.get(k) == ALL_DIFFERENT):
             continue
         sample = table.cells[k].sample
-        seem_dates = (
-            2 * sum(map(dates.looks_like_a_date, sample)) > len(sample) and ":" in sample[0]
-        )
-        seem_dates |= bool(DATE_NAME.fullmatch(name) and re.search(r"\d", sample[0]))
-        if seem_dates and len(set(sample)) > FEWEST_ROWS:
+        are_times = 2 * sum(map(dates.looks_like_a_date, sample)) > len(sample) and ":" in sample[0]
+        are_named = DATE_NAME.fullmatch(name) and re.search(r"\d", sample[0])
+        if (are_times or are_named) and len(set(sample)) > FEWEST_ROWS:
             yield Question(
                 f"{quoted(name)} seems to hold dates, but {quoted(sample[0])} cannot be read, so "
                 f"the latest rows cannot be held out. --date {name}=FORMAT gives their format, "
@@ -117,10 +115,8 @@ def giveaways(rows: Rows) -> list[str]:
     """
     if len(rows.columns) < 2 or len(rows) < FEWEST_ROWS or rows.t.shape[1] > 1:
         return []
-    rows = rows.thinned(COMPARED_ROWS)
-    rows = rows.take(
-        randomness.permutation(randomness.stream(randomness.Purpose.ORDER, 0), len(rows))
-    )
+    rows, bits = rows.thinned(COMPARED_ROWS), randomness.stream(randomness.Purpose.ORDER, 0)
+    rows = rows.take(randomness.permutation(bits, len(rows)))
     t = rows.t[:, 0] / (np.abs(rows.t).max() or 1)
     steps = np.diff(t[np.argsort(rows.x, axis=0, kind="stable")], axis=0)
     if rows.classes:

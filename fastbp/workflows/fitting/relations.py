@@ -123,15 +123,10 @@ def _year_and_month(rows: Rows) -> Key | None:
     for pattern, least, greatest in _PARTS_OF_A_DATE:
         named = [c for c, each in enumerate(rows.columns) if re.fullmatch(pattern, each.name, re.I)]
         keys = [_as_numbers(rows.columns[c], rows.x[:, c]) for c in named]
-        fitting = [
-            key
-            for key in keys
-            if np.mean((least <= key.values) & (key.values <= greatest)) > 0.9
-            and not _BIRTH.search(key.name)
-        ]
-        if not fitting:
+        keys = [k for k in keys if np.mean((least <= k.values) & (k.values <= greatest)) > 0.9]
+        if not (keys := [key for key in keys if not _BIRTH.search(key.name)]):
             break
-        parts.append(fitting[0])
+        parts.append(keys[0])
     if len(parts) < 2:
         return None
     months = 12 * (parts[0].values - 1970) + parts[1].values - 1
@@ -147,9 +142,8 @@ def _as_numbers(column: Column, values: Floats) -> Key:
     if not column.categories:
         return Key(column.name, values)
     months = {name: k for k, name in enumerate(groups.MONTHS, 1)}
-    numbers = [
-        int(t) if t.isdecimal() else months.get(t[:3].lower(), np.nan) for t in column.categories
-    ]
+    texts = map(str.lower, column.categories)
+    numbers = [int(text) if text.isdecimal() else months.get(text[:3], np.nan) for text in texts]
     return Key(column.name, np.array([*numbers, np.nan])[np.nan_to_num(values, nan=-1).astype(int)])
 
 

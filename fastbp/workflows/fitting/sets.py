@@ -21,9 +21,7 @@ class Sets:
     test: Rows
     method: str  # of the split: "random", "group", "time" or "file"
     description: str
-    is_held_out: bool = (
-        True  # False if there were too few rows, so that `test` is the training rows
-    )
+    is_held_out: bool = True  # False if the rows are so few that `test` is the training rows
     # Rows in neither set: "earlier" ones of the test groups, and "later" ones of the other groups.
     between: dict[str, Rows] = field(default_factory=dict)
 
