@@ -179,6 +179,20 @@ def test_names_on_both_sides_of_the_units_are_a_question(read):
         read("volts,amps,y\nV,A,\nraw_v,raw_a,raw_y\n" + "1.5,2,3\n4,5.5,6\n" * 10)
 
 
+@pytest.mark.parametrize("last", ["", "Total,70,7\n"])
+def test_north_is_not_a_count(read, last):
+    points = ["N", "NE", "E", "SE", "S", "SW", "W", "NW"]
+    table = read("wind,a,y\n" + "".join(f"{p},{k}.5,{k}\n" for k, p in enumerate(points)) + last)
+    assert table.cells[0].texts(slice(None)) == points
+
+
+def test_the_header_that_pandas_gives_an_array(read):
+    table = read(
+        ",0,1,2\n" + "".join(f"{k},{a},{b},{y}\n" for k, (a, b, y) in enumerate(values(9)))
+    )
+    assert (table.names[1:], len(table)) == (["0", "1", "2"], 9)
+
+
 def test_names_that_recur_are_numbered(read):
     text = written("a,error,b,error\n{k},{a},{b},{y}", values(30))
     data = training_data(read(text))

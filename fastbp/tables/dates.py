@@ -91,9 +91,8 @@ class DateStyle:
         """Without its zone a time is no instant, so it cannot be set beside one that has a zone."""
         if self.has_zone in (None, has_zone):
             return None
-        if has_zone:
-            return "has a time zone, and the model's times in this column have none"
-        return "has no time zone, and the model's times in this column have one"
+        has = "has a time zone" if has_zone else "has no time zone"
+        return f"{has}, unlike this column's training times; write all with one, or all without"
 
     def _microseconds(
         self, text: str, day: Callable[[str], int], time: Callable[[str], tuple[int, bool]]

@@ -180,19 +180,22 @@ class Layout:
     def _header_in_numbers(self, above: list[Row], first: Row) -> Row | None:
         """Years or wavelengths in even steps are names. Less sure ones are asked about."""
         shape, line = self.shape, first.line
-        cells = [first.cells[k] for k in shape.value_columns if k < len(first.cells)]
+        places = [k for k in shape.value_columns if k < len(first.cells) and (k or first.cells[0])]
+        cells = [first.cells[k] for k in places]  # an index has no name
         numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 5]
         steps = {after - before for before, after in pairwise(numbers)}
         others = [row for row in shape.typical if row.line != line]
         doubtful = [w for w in shape.fit(first).words if not any(w in row.cells for row in others)]
         if len(numbers) == len(cells) and min(steps, default=0) > 0 and others:
-            below = [row.cells[k] for row in others for k in shape.value_columns]
+            below = [row.cells[k] for row in others for k in places]
             whole = [int(cell) for cell in below if cell.isdecimal() and len(cell) < 20]
             is_apart = not any(numbers[0] / 2 <= each <= 2 * numbers[-1] for each in whole)
             is_apart |= len(whole) < len(below) / 2 < sum("." in cell for cell in below)
             if is_apart and len(numbers) > 3 and len(steps) == 1 and numbers[0] >= 100:
                 return first
             is_counted = numbers == list(range(max(3, len(numbers))))  # as pandas names columns
+            if is_counted and not first.cells[0]:
+                return first
             if is_counted or (is_apart and (len(numbers) > 2 or numbers[0] >= 1900)):
                 doubtful = cells
         if doubtful:
@@ -264,7 +267,7 @@ class Layout:
             stop += len(list(takewhile(self.might_be_a_row, below)))
         span = range(start, stop)
         head, tail = grid.rows(span[:HEADER_ROWS]), grid.rows(span[1:][-EDGE_ROWS:])
-        totals = set() if options.every_row else self._totals(head[:3] + tail)
+        totals = set() if options.every_row else self._totals(head[:3]) | self._totals(tail)
 
         def is_text(row: Row) -> bool:
             is_last = row.index == stop - 1 and len(row.cells) < shape.least_width
@@ -297,7 +300,8 @@ class Layout:
         labels = {row.line: next(filter(None, row.cells)) for row in rows}
         found = {line for line, label in labels.items() if TOTAL.fullmatch(label)}
         statistics = {line for line, label in labels.items() if _STATISTIC.fullmatch(label)}
-        found |= statistics if found or len(statistics) > 1 else set()
+        has_extremes = {"min", "max"} <= {labels[line][:3].lower() for line in statistics}
+        found |= statistics if found or has_extremes else set()
         seen = {row.line: row.cells for row in [*self.shape.typical, *rows]}.values()
         return {line for line in found if sum(labels[line] in cells for cells in seen) == 1}
 
