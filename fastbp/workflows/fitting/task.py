@@ -29,7 +29,7 @@ _CLASS_NAME = re.compile(
 )
 _QUANTITY_NAME = re.compile(
     r"(n|no|nr|num|number)[ _.].*|.*(count|score|rating|quality|stars|amount|total|years?|yrs|days"
-    r"|hours|weeks|time|dose|size|price)|(.*[ _.-])?age.?",
+    r"|hours|weeks|time|dose|size|price|quantity|qty)|(.*[ _.-])?age.?",
     re.IGNORECASE,
 )
 
