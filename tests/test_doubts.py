@@ -18,7 +18,7 @@ from fastbp.tables.columns import numbered_columns
 from fastbp.workflows.fitting import Rows, groups, task
 from tests.test_export_tables import assert_exports_agree
 
-pytestmark = pytest.mark.filterwarnings("ignore::fastbp.FastbpWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::fastbp.FastbpWarning", "ignore:.*float_precision")
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ from fastbp.estimator import BackpropRegressor
 from fastbp.tables import roles, rules
 from tests.helpers import python
 
-pytestmark = pytest.mark.filterwarnings("ignore::fastbp.FastbpWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::fastbp.FastbpWarning", "ignore:.*float_precision")
 QUICK = "--hidden 3 --eta 0.01 --lam 0 --starts 1 --epochs 3 --split random --no-plots --out o"
 
 
