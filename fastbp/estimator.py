@@ -215,8 +215,7 @@ class _Backprop(BaseEstimator):
         chosen = roles.assign(table, [], on_doubt=_warn_of)
         if not chosen.inputs:  # better to learn from row numbers than from nothing
             chosen = roles.assign(table, [], inputs=table.names, on_doubt=lambda _: None)
-        roles.require_inputs(table, chosen)
-        data = dataset.Dataset.of(table, list(chosen.inputs.values()), list(chosen.inputs))
+        data = dataset.of_inputs(table, chosen)
         for text in roles.describe_ignored(table, chosen):
             warn(text)
         for question in doubts.marks_for_gaps(data):

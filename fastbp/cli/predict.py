@@ -99,6 +99,7 @@ def main(arguments: argparse.Namespace) -> None:
 def _cases(model: TableModel, arguments: argparse.Namespace, fills_gaps: bool) -> Cases:
     if arguments.at:
         data = dataset.typed_in(arguments.at, model.columns, model.table)
+        data.targets = model.targets  # so that no column of results takes their names
         if not fills_gaps:
             data.require_complete(model.columns)
     else:
@@ -120,7 +121,6 @@ def _cases(model: TableModel, arguments: argparse.Namespace, fills_gaps: bool) -
         note(
             f"the model lacks the class {listed_in_quotes(data.unseen)}, whose rows count as wrong"
         )
-    data.targets = model.targets
     return Cases(data, data.x_for(model.columns), answered)
 
 
@@ -146,12 +146,10 @@ def _flags(model: TableModel, cases: Cases) -> np.ndarray:
 
 def _scores(model: TableModel, cases: Cases, y: Floats) -> dict[str, Any]:
     """Equation (6) over the rows that have an output and their targets."""
-    if (
-        cases.data.t is None
-        or not (scored := cases.answered & ~np.isnan(cases.data.t).any(axis=1)).any()
-    ):
+    t = cases.data.t
+    if t is None or not (scored := cases.answered & ~np.isnan(t).any(axis=1)).any():
         return {}
-    t, y = cases.data.t[scored], y[scored]
+    t, y = t[scored], y[scored]
     if math.isinf(loss := model_loss(model, cases.x[scored], t, y)):
         raise ValueError("the outputs are so far from the targets that the loss overflows")
     scores = {"loss": loss, "test_loss": loss, "rows_in_loss": len(t)}

@@ -25,7 +25,7 @@ from fastbp.model.targets import (
     target_matrix,
 )
 from fastbp.tables import frames
-from fastbp.tables.columns import Column, input_names, numbered_columns, one_hot_inputs
+from fastbp.tables.columns import Column, input_names, numbered_columns
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -224,7 +224,7 @@ class Network(Description):
         """Rows × inputs. Whether they are finite is checked later, while they are in the cache."""
         I = self.architecture.sizes[0]
         if frames.is_frame(x):
-            x = one_hot_inputs(frames.matrix(x, self.columns, self.table), self.columns)
+            x = frames.network_inputs(x, self.columns, self.table)
             if self.fills_gaps and self.scaling and (gaps := np.isnan(x)).any():
                 rows = f"{gaps.any(axis=1).sum():,} of {len(x):,} rows"
                 warn(f"training means stand in for gaps or unseen categories in {rows}")

@@ -36,8 +36,7 @@ def labels(model: TableModel, codes: Floats) -> np.ndarray:
 
 
 def true_labels(rows: "Rows") -> np.ndarray:
-    codes = rows.t[:, 0].astype(int)
-    return np.array(rows.labels, object)[np.where(codes >= 0, codes, rows.outputs - 1 - codes)]
+    return np.array(rows.labels, object)[rows.label_places]
 
 
 def _for_each_target(word: str, model: TableModel, values: Floats) -> dict[str, np.ndarray]:

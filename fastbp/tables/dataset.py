@@ -140,11 +140,15 @@ def any_of(causes: Causes, count: int) -> NDArray[np.bool_]:
     return np.any([np.zeros(count, bool), *causes.values()], axis=0)
 
 
+def of_inputs(table: Table, roles: Roles) -> Dataset:
+    require_inputs(table, roles)
+    return Dataset.of(table, list(roles.inputs.values()), list(roles.inputs))
+
+
 def for_training(table: Table, roles: Roles, task: str | None = None) -> Dataset:
     """A target of text becomes classes. Whether one of numbers means classes is left open."""
     are_classes = _holds_classes(table, roles.targets, task)
-    require_inputs(table, roles)
-    data = Dataset.of(table, list(roles.inputs.values()), list(roles.inputs))
+    data = of_inputs(table, roles)
     data.targets, data.goals = tuple(table.names[k] for k in roles.targets), roles.targets
     if not are_classes or table.plain_numbers(roles.targets[0]):
         data.t = _quantities(table, roles.targets)

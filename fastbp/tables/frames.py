@@ -14,7 +14,7 @@ from fastbp.base import limits
 from fastbp.base.samples import Floats, as_floats, refuse_masked
 from fastbp.tables import cells, dataset
 from fastbp.tables.cells import Cells, Declared
-from fastbp.tables.columns import Column, find_columns, numbered_columns, tidied
+from fastbp.tables.columns import Column, find_columns, numbered_columns, one_hot_inputs, tidied
 from fastbp.tables.numbers import Notation
 from fastbp.tables.options import Memory, Options
 from fastbp.tables.table import Table
@@ -84,6 +84,11 @@ def matrix(x: Any, columns: Sequence[Column], like: dict[str, Any] | None = None
         table.names = table.header = labels  # such as years
         table.take_marks()
     return dataset.matching(table, columns).x_for(columns)
+
+
+def network_inputs(x: Any, columns: Sequence[Column], like: dict[str, Any] | None) -> Floats:
+    """`matrix` for a plain network, which has a 0/1 input for each category."""
+    return one_hot_inputs(matrix(x, columns, like), columns)
 
 
 class _OnDemand(Sequence[Cells]):

@@ -20,13 +20,13 @@ from fastbp.tables.grid import COMMENT_MARKS, Grid, Row
 from fastbp.tables.numbers import TOTAL, Look
 from fastbp.tables.options import Options
 from fastbp.tables.shape import Kind, Shape
+from fastbp.tables.table import NO_ROWS
 
 EDGE_ROWS = 20  # at each end of the data may be totals or details, although they have its shape
 HEADER_ROWS = 8  # above the data may be its header, units and remarks
 # A table beside the main one is taken for details about it, if it has under a third of its rows.
 FEWEST_ROWS, MANY_ROWS = 5, 50  # and always below the first, and never from the second on
 EXCERPT_WIDTH = 90
-NO_ROWS = "there is a header, but no rows below it"
 _UNIT = re.compile(
     r"[(\[].*[)\]]|.*[°%$€£µμ²³^].*|\w{1,6}/\w{1,6}|[kMmcnuhd]?(m[23]?|g|s|[lL]|V|A|W|Wh|Pa|Hz|N|J)"
     r"|[CKF]|(?i:deg.{0,6}|min|h|sec|bar|mbar|psi|pp[mb]|rpm|ft|lbs?|mph|volts?|ohms?|units?"

@@ -24,7 +24,7 @@ from fastbp.tables.cells import Cells, of_texts
 from fastbp.tables.columns import tidied
 from fastbp.tables.numbers import Look, Notation, proven_marks
 from fastbp.tables.options import SEPARATORS, Memory, Options
-from fastbp.tables.table import Table
+from fastbp.tables.table import NO_ROWS, Table
 
 if TYPE_CHECKING:
     from fastbp.tables.layout import Layout
@@ -156,7 +156,7 @@ def _table(
     limits.require_at_most("columns", len(columns), limits.COLUMNS)
     limits.require_at_most("rows", len(lines), limits.ROWS)
     if not (columns and len(lines)):
-        raise ValueError("there is a header, but no rows below it")
+        raise ValueError(NO_ROWS)
     given = header or [""] * len(columns)
     names = _told_apart([tidied(each) or f"column {k + 1}" for k, each in enumerate(given)])
     size = f"{counted(len(lines), 'row')} of {counted(len(names), 'column')}"

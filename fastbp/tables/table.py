@@ -17,6 +17,7 @@ from fastbp.tables.numbers import MISSING, Notation
 from fastbp.tables.options import Memory, Options
 
 FEW_WORDS = 5  # different ones among numbers or dates may each be a mark for a gap
+NO_ROWS = "there is a header, but no rows below it"
 _TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 
 

@@ -93,13 +93,13 @@ def open_sheet(data: bytes, wanted: str | None, usual: str) -> Sheet:
         name = book.named(wanted) if wanted is not None else usual
         if name not in book.names:
             name = book.first_with_a_table()
-        rows = book.rows(name)
+        rows = book.rows(name, xml := book.xml(name))
     except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError) as error:
         raise ValueError(f"this is not text, nor a workbook that can be read: {error}") from None
     description = f"sheet {quoted(name)}"
     if wanted is None and (others := [other for other in book.names if other != name]):
         description += f" (--sheet chooses {listed_in_quotes(others, 5)})"
-    return Sheet(name, description, rows, book.xml(name))
+    return Sheet(name, description, rows, xml)
 
 
 class _Workbook:
@@ -130,14 +130,12 @@ class _Workbook:
             raise ValueError("the workbook has no visible sheet; name one with --sheet")
         if len(names) == 1:
             return names[0]
-        counts = [
-            sum(is_number(str(value)) for row in self.rows(name, ROWS_COMPARED) for value in row)
-            for name in names
-        ]
+        tops = (self.rows(name, self.xml(name), ROWS_COMPARED) for name in names)
+        counts = [sum(is_number(str(value)) for row in rows for value in row) for rows in tops]
         return next(name for name, n in zip(names, counts, strict=True) if 5 * n >= max(counts))
 
-    def rows(self, name: str, most: int | None = None) -> list[list[Any]]:
-        self._require_room(name)
+    def rows(self, name: str, xml: bytes, most: int | None = None) -> list[list[Any]]:
+        self._require_room(name, xml)
         sheet = self.book.get_sheet_by_name(name, load_merged_cells=True)
         if sheet.end is None:
             return []
@@ -163,8 +161,7 @@ class _Workbook:
         path = next((path for path in paths if path.endswith("/" + name)), None)
         return self.archive.read(path) if self.archive and path else b""
 
-    def _require_room(self, name: str) -> None:
-        xml = self.xml(name)
+    def _require_room(self, name: str, xml: bytes) -> None:
         if places := _CELL.findall(xml):
             right = max({letters for letters, _ in places}, key=_column_of)
             bottom = max(int(line) for _, line in places)

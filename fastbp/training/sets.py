@@ -18,7 +18,7 @@ from fastbp.model.targets import (
     numbered_targets,
 )
 from fastbp.tables import frames
-from fastbp.tables.columns import Column, input_names, numbered_columns, one_hot_inputs
+from fastbp.tables.columns import Column, input_names, numbered_columns
 
 VALIDATION_SHARE = 0.2
 
@@ -127,7 +127,7 @@ def _keeps(own: tuple[Any, ...], made_up: tuple[Any, ...], given: tuple[Any, ...
 
 def _samples(x: Any, t: Any, names: dict[str, Any], softmax: bool, prefix: str) -> Samples:
     if "columns" in names and frames.is_frame(x) and getattr(x, "ndim", 2) == 2:
-        x = one_hot_inputs(frames.matrix(x, names["columns"], names.get("table")), names["columns"])
+        x = frames.network_inputs(x, names["columns"], names.get("table"))
     t = in_output_order(t, names.get("targets") or names.get("classes") or ())
     # Whether x is finite shows in its ranges, which training finds anyway.
     return as_samples(x, t, prefix, labels=softmax, finite_x=False)

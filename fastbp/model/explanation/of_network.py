@@ -14,7 +14,6 @@ from fastbp.model.loading import Model
 from fastbp.model.network import Network
 from fastbp.model.targets import in_output_order, target_matrix
 from fastbp.tables import frames
-from fastbp.tables.columns import one_hot_inputs
 
 DEFAULT_ETA = 0.01  # for a model that equation (7) did not train
 
@@ -53,7 +52,7 @@ def explain_network(
 
 def _one_row(network: Network, x: ArrayLike) -> Floats:
     if frames.is_frame(x):
-        x = one_hot_inputs(frames.matrix(x, network.columns, network.table), network.columns)
+        x = frames.network_inputs(x, network.columns, network.table)
     x = as_floats(x, "x")
     if x.size != network.inputs:
         raise ValueError(

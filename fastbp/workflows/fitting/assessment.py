@@ -104,10 +104,10 @@ class Assessment:
     def _of_classes(self, answering: Fit) -> dict[str, Any]:
         """A class that training lacks is last in the confusion matrix, and never predicted."""
         test, K = self.test, self.test.outputs
-        true, predicted = test.t[:, 0].astype(int), self.outputs.argmax(axis=1)
+        true, predicted = test.label_places, self.outputs.argmax(axis=1)
         shares = np.bincount(self.training.t[:, 0].astype(int), minlength=K) / len(self.training)
-        confusion = np.zeros((K + len(test.unseen),) * 2, int)
-        np.add.at(confusion, (np.where(true >= 0, true, K - 1 - true), predicted), 1)
+        confusion = np.zeros((len(test.labels),) * 2, int)
+        np.add.at(confusion, (true, predicted), 1)
         line = baselines.logistic(self.training, test, answering.settings)
         return {
             "classes": test.labels,

@@ -43,6 +43,12 @@ class Rows:
         """The classes, and then any labels that are none of them."""
         return (*(self.classes or ()), *self.unseen)
 
+    @property
+    def label_places(self) -> np.ndarray:
+        """Each row's place among the `labels`."""
+        codes = self.t[:, 0].astype(int)
+        return np.where(codes >= 0, codes, self.outputs - 1 - codes)
+
     @cached_property
     def ranges(self) -> Floats:
         return ranges_of(self.x)
